@@ -1,0 +1,105 @@
+use crate::columns::{Matched, TableArgs, outputs_of};
+use crate::console;
+use crate::sink::Sink;
+use anyhow::Result;
+use rayon::prelude::*;
+use rbf_core::SampleAndHold;
+use rbf_io::{Batch, Cause};
+use std::path::PathBuf;
+
+/// Write a model's outputs for each row of a table, as CSV
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  rbf predict model.json new.csv -o predicted.csv
+  rbf predict block.yaml log.csv --time t")]
+pub struct Args {
+    /// A saved model, or a block in YAML or JSON
+    model: PathBuf,
+    /// The table, or - for standard input. A row with a missing input gets an empty output
+    #[arg(value_name = "DATA.csv")]
+    table: PathBuf,
+    /// Where to write [default: standard output]
+    #[arg(long, short, value_name = "OUT.csv")]
+    output: Option<PathBuf>,
+    /// A column of seconds: the model runs once per sample time, and holds its output between
+    #[arg(long, value_name = "COL")]
+    time: Option<String>,
+    #[command(flatten)]
+    format: TableArgs,
+}
+
+/// The outputs of the last run, and the clock that says when the next is due.
+struct Hold {
+    clock: SampleAndHold,
+    outputs: Vec<f64>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let network = rbf_io::load_model(&self.model)?;
+        let mut sink = Sink::open(self.output.as_deref(), [&self.model, &self.table])?;
+        // A model may read the time as one of its inputs.
+        let time = self.time.as_deref();
+        let as_input = network.inputs.iter().position(|input| Some(&*input.name) == time);
+        let Matched { mut reader, columns } = self.format.open_for(
+            &network,
+            &self.table,
+            false,
+            time.filter(|_| as_input.is_none()),
+        )?;
+        let (inputs, width) = (network.inputs.len(), network.outputs.len());
+        let time_column = as_input.unwrap_or(inputs);
+        let mut hold = time.map(|_| Hold {
+            clock: SampleAndHold::new(network.sample_time),
+            outputs: vec![f64::NAN; width],
+        });
+        sink.header(&network.outputs.iter().map(|output| &output.name).collect::<Vec<_>>())?;
+
+        let evaluator = network.evaluator::<f64>()?;
+        let (mut rows, mut empty) = (0, 0);
+        while let Some(batches) = reader.next_batches(&columns)? {
+            let outputs = batches.par_iter().map_with(evaluator.clone(), |evaluator, batch| {
+                outputs_of(evaluator, &batch.columns[..inputs])
+            });
+            let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
+            for (batch, outputs) in batches.iter().zip(&mut outputs) {
+                if let Some(hold) = &mut hold {
+                    hold.apply(batch, time_column, outputs)
+                        .map_err(|(line, cause)| cause.at_line(reader.file(), line))?;
+                }
+                rows += batch.lines.len();
+                empty += outputs.iter().step_by(width).filter(|y| y.is_nan()).count();
+            }
+            sink.rows(&outputs, width)?;
+        }
+        sink.finish()?;
+        if empty > 0 {
+            console::log(format_args!(
+                "{empty} of {rows} rows have a missing input, and so an empty output"
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Hold {
+    fn apply(
+        &mut self,
+        batch: &Batch,
+        time: usize,
+        outputs: &mut [f64],
+    ) -> Result<(), (usize, Cause)> {
+        let rows =
+            outputs.chunks_mut(self.outputs.len()).zip(&batch.columns[time]).zip(&batch.lines);
+        for ((row, &time), &line) in rows {
+            if time.is_nan() {
+                row.fill(f64::NAN);
+            } else if self.clock.is_due(time).map_err(|error| (line, error.into()))? {
+                self.outputs.copy_from_slice(row);
+            } else {
+                row.copy_from_slice(&self.outputs);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Results go to standard output; the log and progress go to standard error.
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::time::Duration;
+
+/// Prints a result and a line end.
+pub fn print(result: impl Display) -> Result<()> {
+    write(format!("{}\n", printable(result)).as_bytes())
+}
+
+pub fn print_json(json: &serde_json::Value) -> Result<()> {
+    write(format!("{json:#}\n").as_bytes())
+}
+
+pub fn write(bytes: &[u8]) -> Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush()).context("standard output")
+}
+
+pub fn log(line: impl Display) {
+    // With nowhere to report to, the work goes on.
+    let _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+/// Names from a file must not steer the terminal.
+fn printable(text: impl Display) -> String {
+    text.to_string().replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+/// Whether the reader of our output has simply seen enough, as `head` does.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let io = match error.downcast_ref() {
+        Some(rbf_io::Error { cause: rbf_io::Cause::Io(io), .. }) => Some(io),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    io.is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+}
+
+/// A progress bar that shows only on a terminal, and only once the work has proved long.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    const STEPS: u64 = 1000;
+
+    pub fn new(doing: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{msg} [{bar:30}] {percent}% {elapsed}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+        let bar = ProgressBar::new(Self::STEPS).with_style(style).with_message(doing);
+        Self(bar.with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn set(&self, share: f64) {
+        if self.0.elapsed() > Duration::from_millis(300) {
+            self.0.set_position((share * Self::STEPS as f64) as u64);
+        }
+    }
+}
+
+/// A number to `digits` significant digits, without trailing zeros.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e15).contains(&value.abs()) {
+        format!("{}", value + 0.0)
+    } else {
+        format!("{value:e}")
+    }
+}
+
+/// Rows of cells in aligned columns: the first to the left, the others to the right.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let widest =
+        |j: usize| rows.iter().filter_map(|row| row.get(j)).map(|c| c.chars().count()).max();
+    let widths: Vec<usize> = (0..columns).map(|j| widest(j).unwrap_or(0).min(60)).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate();
+        let cells = cells.map(|(j, (cell, &width))| {
+            if j == 0 { format!("  {cell:width$}") } else { format!("  {cell:>width$}") }
+        });
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,53 @@
+use crate::{console, paths};
+use anyhow::Result;
+use rayon::prelude::*;
+use rbf_io::OutputFile;
+use std::path::{Path, PathBuf};
+
+/// Where a command streams its CSV: a file that appears only when whole, or standard output.
+pub struct Sink {
+    file: Option<OutputFile>,
+    /// Held back until the first rows are known to be good.
+    header: Vec<u8>,
+}
+
+impl Sink {
+    pub fn open(path: Option<&Path>, inputs: [&PathBuf; 2]) -> Result<Self> {
+        let create = |path: &Path| {
+            paths::check_output(path, inputs.map(PathBuf::as_path))?;
+            anyhow::Ok(OutputFile::create(path)?)
+        };
+        let file = path.filter(|path| *path != Path::new("-")).map(create).transpose()?;
+        Ok(Self { file, header: Vec::new() })
+    }
+
+    pub fn header(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
+        Ok(rbf_io::write_header(names, &mut self.header)?)
+    }
+
+    /// Writes batches of rows that are `width` numbers long.
+    pub fn rows(&mut self, batches: &[Vec<f64>], width: usize) -> Result<()> {
+        let format = |values: &Vec<f64>| {
+            let mut text = Vec::with_capacity(20 * values.len());
+            rbf_io::write_rows(values, width, &mut text);
+            text
+        };
+        let texts: Vec<Vec<u8>> = batches.par_iter().map(format).collect();
+        texts.iter().try_for_each(|text| self.write(text))
+    }
+
+    pub fn write(&mut self, text: &[u8]) -> Result<()> {
+        for bytes in [&std::mem::take(&mut self.header)[..], text] {
+            match &mut self.file {
+                Some(file) => file.append(bytes)?,
+                None => console::write(bytes)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.write(&[])?;
+        Ok(self.file.map_or(Ok(()), OutputFile::commit)?)
+    }
+}

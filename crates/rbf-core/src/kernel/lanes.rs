@@ -1,0 +1,260 @@
+//! Arithmetic on one value per row of a strip. Everything here is inlined into a function that
+//! has the instruction set enabled, which is why it uses loops and macros instead of closures.
+
+use super::Real;
+use crate::rows::{Rows, Storage};
+use core::marker::PhantomData;
+use core::ops::{Add, Div, Mul, Sub};
+use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat};
+
+/// Makes [`Lanes`]. The kernels are methods of it.
+#[derive(Clone, Copy)]
+pub struct Ops<S, T, const U: usize> {
+    simd: S,
+    precision: PhantomData<T>,
+}
+
+/// One value for each row of a strip, in `U` registers.
+#[derive(Clone, Copy)]
+pub struct Lanes<S: Simd, T: Real, const U: usize>(pub [T::Native<S>; U]);
+
+/// `each!(x, k => expression)` is `x` with register `k` replaced by the expression, for every `k`.
+macro_rules! each {
+    ($lanes:expr, $k:ident => $value:expr) => {{
+        let mut result = $lanes;
+        for $k in 0..U {
+            result.0[$k] = $value;
+        }
+        result
+    }};
+}
+pub(super) use each;
+
+impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+    /// Values in a register.
+    pub const LEN: usize = <T::Native<S>>::LEN;
+    /// Rows in a strip.
+    pub const WIDTH: usize = U * Self::LEN;
+
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self { simd, precision: PhantomData }
+    }
+
+    /// The same operations on a single register.
+    #[inline(always)]
+    pub fn single(self) -> Ops<S, T, 1> {
+        Ops::new(self.simd)
+    }
+
+    #[inline(always)]
+    pub fn splat(self, value: T) -> Lanes<S, T, U> {
+        Lanes([<T::Native<S>>::splat(self.simd, value); U])
+    }
+
+    #[inline(always)]
+    pub fn constant(self, value: f64) -> Lanes<S, T, U> {
+        self.splat(T::from_f64(value))
+    }
+
+    /// The values at the front of `buffer`.
+    #[inline(always)]
+    pub fn load(self, buffer: &[T]) -> Lanes<S, T, U> {
+        let buffer = &buffer[..Self::WIDTH];
+        each!(self.constant(0.0), k => {
+            <T::Native<S>>::from_slice(self.simd, &buffer[k * Self::LEN..][..Self::LEN])
+        })
+    }
+
+    /// Entry `index` of a strip buffer.
+    #[inline(always)]
+    pub fn entry(self, buffer: &[T], index: usize) -> Lanes<S, T, U> {
+        self.load(&buffer[index * Self::WIDTH..])
+    }
+
+    /// The entries of a strip buffer.
+    #[inline(always)]
+    pub fn entries(self, buffer: &[T]) -> core::slice::ChunksExact<'_, T> {
+        buffer.chunks_exact(Self::WIDTH)
+    }
+
+    #[inline(always)]
+    pub fn entries_mut(self, buffer: &mut [T]) -> core::slice::ChunksExactMut<'_, T> {
+        buffer.chunks_exact_mut(Self::WIDTH)
+    }
+
+    /// The sum of a strip buffer's entries, each times its weight.
+    #[inline(always)]
+    pub fn combine(self, buffer: &[T], weights: &[T]) -> Lanes<S, T, U> {
+        let mut sum = self.constant(0.0);
+        for (entry, &weight) in self.entries(buffer).zip(weights) {
+            sum = self.load(entry).mul_add(self.splat(weight), sum);
+        }
+        sum
+    }
+
+    /// Copies the strip that starts at row `first` into a strip buffer. Past the end it is zero.
+    #[inline(always)]
+    pub fn gather(self, rows: &Rows<'_, T>, first: usize, buffer: &mut [T]) {
+        let (len, width) = ((rows.len() - first).min(Self::WIDTH), rows.width());
+        let (first, buffer) = (rows.first + first, &mut buffer[..width * Self::WIDTH]);
+        if len < Self::WIDTH {
+            buffer.fill(T::default());
+        }
+        match rows.storage {
+            Storage::ByColumn(columns) => {
+                for (column, entry) in columns.iter().zip(self.entries_mut(buffer)) {
+                    if len == Self::WIDTH {
+                        self.load(&column[first..]).store(entry);
+                    } else {
+                        entry[..len].copy_from_slice(&column[first..][..len]);
+                    }
+                }
+            }
+            Storage::ByRow(values) => {
+                let values = &values[first * width..][..len * width];
+                for (column, entry) in self.entries_mut(buffer).enumerate() {
+                    for (row, slot) in entry[..len].iter_mut().enumerate() {
+                        *slot = values[row * width + column];
+                    }
+                }
+            }
+        }
+    }
+
+    /// Copies one entry into a column of `table`, whose rows are `width` long, from row `first`.
+    #[inline(always)]
+    pub fn scatter(self, entry: &[T], table: &mut [T], width: usize, first: usize, column: usize) {
+        let table = &mut table[first * width..];
+        if width == 1 && table.len() >= Self::WIDTH {
+            return self.load(entry).store(table);
+        }
+        for (row, &value) in table.chunks_exact_mut(width).zip(&entry[..Self::WIDTH]) {
+            row[column] = value;
+        }
+    }
+
+    /// The weights of the strip that starts at row `first` of `len`: 1 if none are given, and
+    /// 0 past the end. `spare` is one entry of working memory.
+    #[inline(always)]
+    pub fn row_weights(
+        self,
+        weights: Option<&[T]>,
+        first: usize,
+        len: usize,
+        spare: &mut [T],
+    ) -> Lanes<S, T, U> {
+        let left = len - first;
+        if left >= Self::WIDTH {
+            return match weights {
+                Some(weights) => self.load(&weights[first..]),
+                None => self.constant(1.0),
+            };
+        }
+        self.constant(0.0).store(spare);
+        match weights {
+            Some(weights) => spare[..left].copy_from_slice(&weights[first..]),
+            None => spare[..left].fill(T::from_f64(1.0)),
+        }
+        self.load(spare)
+    }
+}
+
+impl<S: Simd, T: Real, const U: usize> Lanes<S, T, U> {
+    /// Writes to the front of `buffer`.
+    #[inline(always)]
+    pub fn store(self, buffer: &mut [T]) {
+        let len = <T::Native<S>>::LEN;
+        let buffer = &mut buffer[..U * len];
+        for k in 0..U {
+            self.0[k].store_slice(&mut buffer[k * len..][..len]);
+        }
+    }
+
+    /// `self * factor + term`
+    #[inline(always)]
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        each!(self, k => self.0[k].mul_add(factor.0[k], term.0[k]))
+    }
+
+    /// With a NaN on either side, either side.
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        each!(self, k => self.0[k].min(other.0[k]))
+    }
+
+    /// With a NaN on either side, either side.
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        each!(self, k => self.0[k].max(other.0[k]))
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        each!(self, k => self.0[k].abs())
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        each!(self, k => self.0[k].sqrt())
+    }
+
+    #[inline(always)]
+    pub fn copysign(self, sign: Self) -> Self {
+        each!(self, k => self.0[k].copysign(sign.0[k]))
+    }
+
+    /// `if self < limit { then } else { otherwise }`
+    #[inline(always)]
+    pub fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        each!(self, k => self.0[k].simd_lt(limit.0[k]).select(then.0[k], otherwise.0[k]))
+    }
+
+    /// `if self.is_nan() { self } else { otherwise }`
+    #[inline(always)]
+    pub fn nan_or(self, otherwise: Self) -> Self {
+        each!(self, k => self.0[k].is_nan().select(self.0[k], otherwise.0[k]))
+    }
+
+    /// Adds the registers to `total`, a running sum that is one register long.
+    #[inline(always)]
+    pub fn add_to(self, total: &mut [T]) {
+        let mut sum = self.0[0];
+        for k in 1..U {
+            sum += self.0[k];
+        }
+        (sum + <T::Native<S>>::from_slice(sum.token(), total)).store_slice(total);
+    }
+
+    /// Adds `self * factor` to `total` in the same way.
+    #[inline(always)]
+    pub fn add_product_to(self, factor: Self, total: &mut [T]) {
+        let mut sum = <T::Native<S>>::from_slice(self.0[0].token(), total);
+        for k in 0..U {
+            sum = self.0[k].mul_add(factor.0[k], sum);
+        }
+        sum.store_slice(total);
+    }
+}
+
+impl<S: Simd, T: Real> Lanes<S, T, 1> {
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub fn total(self) -> f64 {
+        self.0[0].reduce_sum().to_f64()
+    }
+}
+
+macro_rules! operator {
+    ($($trait:ident $method:ident),+) => {$(
+        impl<S: Simd, T: Real, const U: usize> $trait for Lanes<S, T, U> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                each!(self, k => $trait::$method(self.0[k], other.0[k]))
+            }
+        }
+    )+};
+}
+operator!(Add add, Sub sub, Mul mul, Div div);

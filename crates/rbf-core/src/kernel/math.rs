@@ -1,0 +1,102 @@
+//! Elementary functions on lanes.
+
+use super::Real;
+use super::lanes::{Lanes, Ops, each};
+use crate::Activation;
+use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use fearless_simd::{Simd, SimdFloat};
+
+impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+    /// `2^x` for `x <= 0`, within 4 ulp, and zero below `2^FLUSH_BELOW`.
+    #[inline(always)]
+    pub fn exp2(self, x: Lanes<S, T, U>) -> Lanes<S, T, U> {
+        // Adding this rounds to a whole number, which lands in the low bits of the sum.
+        let rounder = self.constant((3u64 << (T::MANTISSA_BITS - 1)) as f64);
+        let shifted = x + rounder;
+        let fraction = x - (shifted - rounder);
+        let mut power = self.constant(T::EXP2_POLYNOMIAL[0]);
+        for &coefficient in &T::EXP2_POLYNOMIAL[1..] {
+            power = power.mul_add(fraction, self.constant(coefficient));
+        }
+        let power = power.mul_add(fraction, self.constant(1.0));
+        let scaled = each!(power, k => {
+            SimdFloat::from_bits(power.0[k].to_bits() + (shifted.0[k].to_bits() << T::MANTISSA_BITS))
+        });
+        x.if_below(self.constant(T::FLUSH_BELOW), self.constant(0.0), scaled)
+    }
+
+    /// `ln(x)` for `x >= 1`.
+    #[inline(always)]
+    pub fn ln(self, x: Lanes<S, T, U>) -> Lanes<S, T, U> {
+        // x = 2^e m with m from sqrt(1/2) to sqrt(2).
+        let root = self.constant(FRAC_1_SQRT_2).0[0].to_bits();
+        let integer = self.constant((1u64 << T::MANTISSA_BITS) as f64);
+        let (mut mantissa, mut exponent) = (x, x);
+        for k in 0..U {
+            let e = (x.0[k].to_bits() - root) >> T::MANTISSA_BITS;
+            mantissa.0[k] = SimdFloat::from_bits(x.0[k].to_bits() - (e << T::MANTISSA_BITS));
+            exponent.0[k] = SimdFloat::from_bits(e | integer.0[k].to_bits());
+        }
+        let one = self.constant(1.0);
+        let s = (mantissa - one) / (mantissa + one);
+        let mut series = self.constant(0.0);
+        for term in (0..T::LN_TERMS).rev() {
+            series = series.mul_add(s * s, self.constant(2.0 / (2 * term + 1) as f64));
+        }
+        (exponent - integer).mul_add(self.constant(LN_2), s * series)
+    }
+
+    /// [`Activation::apply`] and [`Activation::slope`], accurate to rounding of 1.
+    #[inline(always)]
+    pub fn activate(self, activation: Activation, z: Lanes<S, T, U>) -> [Lanes<S, T, U>; 2] {
+        let (zero, one) = (self.constant(0.0), self.constant(1.0));
+        match activation {
+            Activation::Identity => return [z, one],
+            Activation::Relu => return [z.if_below(zero, zero, z), zero.if_below(z, one, zero)],
+            Activation::LeakyRelu => {
+                let slope = zero.if_below(z, one, self.constant(Activation::LEAK));
+                return [z * slope, slope];
+            }
+            _ => {}
+        }
+        let rate = if activation == Activation::Tanh { 2.0 } else { 1.0 };
+        let small = self.exp2(z.abs() * self.constant(-rate * LOG2_E));
+        let large = one / (one + small);
+        let (sigmoid, bell) = (z.if_below(zero, small, one) * large, small * large * large);
+        match activation {
+            Activation::Elu => [z.if_below(zero, small - one, z), z.if_below(zero, small, one)],
+            Activation::Tanh => [((one - small) * large).copysign(z), bell * self.constant(4.0)],
+            Activation::Softplus => [z.if_below(zero, zero, z) + self.ln(one + small), sigmoid],
+            Activation::Silu => [z * sigmoid, z.mul_add(bell, sigmoid)],
+            _ => [sigmoid, bell],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::InstructionSet;
+    use fearless_simd::dispatch;
+
+    /// The worst error of `exp2` in ulp, from the flush threshold up to 0.
+    fn worst_ulp<S: Simd, T: Real>(simd: S) -> f64 {
+        let ops = Ops::<S, T, 1>::new(simd);
+        let error = |step: u32| {
+            let x = T::from_f64(T::FLUSH_BELOW * libm::pow(f64::from(step) / 400_003.0, 2.0));
+            let exact = libm::exp2(x.to_f64());
+            let ulp = T::EPSILON * libm::exp2(libm::floor(libm::log2(exact)));
+            (ops.exp2(ops.splat(x)).0[0][0].to_f64() - exact).abs() / ulp
+        };
+        (0..=400_003).map(error).fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn the_exponential_is_within_4_ulp() {
+        for set in InstructionSet::available() {
+            let single = dispatch!(set.level, simd => worst_ulp::<_, f32>(simd));
+            let double = dispatch!(set.level, simd => worst_ulp::<_, f64>(simd));
+            assert!(single <= 4.0 && double <= 4.0, "{set:?}: {single} and {double} ulp");
+        }
+    }
+}

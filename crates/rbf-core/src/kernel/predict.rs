@@ -1,0 +1,93 @@
+use super::lanes::Ops;
+use super::real::Job;
+use super::scratch::take;
+use super::{Kernel, Real, Scratch};
+use crate::{Error, Rows};
+use fearless_simd::Simd;
+
+/// Kernels that run in order, each adding its outputs to the signals.
+#[derive(Clone, Copy)]
+pub struct Graph<'a, T> {
+    pub kernels: &'a [Kernel<T>],
+    pub inputs: usize,
+    /// The signals to return. If empty, all that the kernels write.
+    pub outputs: &'a [usize],
+}
+
+pub struct Pass<'a, T> {
+    graph: Graph<'a, T>,
+    pub rows: Rows<'a, T>,
+    table: &'a mut [T],
+}
+
+impl<T: Real> Kernel<T> {
+    /// Writes the outputs for every row, row by row.
+    pub fn predict(
+        &self,
+        rows: Rows<'_, T>,
+        outputs: &mut [T],
+        scratch: &mut Scratch<T>,
+    ) -> Result<(), Error> {
+        let graph = Graph { kernels: core::slice::from_ref(self), inputs: self.dim, outputs: &[] };
+        graph.predict(rows, outputs, scratch)
+    }
+}
+
+impl<T: Real> Graph<'_, T> {
+    pub fn predict(
+        self,
+        rows: Rows<'_, T>,
+        table: &mut [T],
+        scratch: &mut Scratch<T>,
+    ) -> Result<(), Error> {
+        Error::require_size("inputs", self.inputs, rows.width())?;
+        Error::require_size("places for outputs", rows.len() * self.output_count(), table.len())?;
+        let len = self.memory_len(scratch);
+        scratch.run(Job::Predict(Pass { graph: self, rows, table }), len);
+        Ok(())
+    }
+
+    pub fn reserve(self, scratch: &mut Scratch<T>) {
+        scratch.reserve(self.memory_len(scratch));
+    }
+
+    fn memory_len(self, scratch: &Scratch<T>) -> usize {
+        let forward = self.kernels.iter().map(Kernel::forward_entries).max().unwrap_or(0);
+        (self.inputs + self.written() + forward) * scratch.strip()
+    }
+
+    #[inline(always)]
+    fn written(self) -> usize {
+        self.kernels.iter().map(|kernel| kernel.outputs).sum()
+    }
+
+    #[inline(always)]
+    fn output_count(self) -> usize {
+        if self.outputs.is_empty() { self.written() } else { self.outputs.len() }
+    }
+}
+
+impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+    #[inline(always)]
+    pub fn predict(self, Pass { graph, rows, table }: Pass<'_, T>, mut memory: &mut [T]) {
+        let signals = take(&mut memory, (graph.inputs + graph.written()) * Self::WIDTH);
+        let width = graph.output_count();
+        for first in (0..rows.len()).step_by(Self::WIDTH) {
+            self.gather(&rows, first, signals);
+            let mut next = graph.inputs;
+            for kernel in graph.kernels {
+                let mut forward = self.forward_buffers(kernel, &mut &mut *memory);
+                let summary = self.forward(kernel, signals, &mut forward);
+                for output in 0..kernel.outputs {
+                    let [y, ..] = self.read_out(kernel, &forward, summary, output);
+                    y.store(&mut signals[next * Self::WIDTH..]);
+                    next += 1;
+                }
+            }
+            for column in 0..width {
+                let signal = graph.outputs.get(column).copied().unwrap_or(graph.inputs + column);
+                self.scatter(&signals[signal * Self::WIDTH..], table, width, first, column);
+            }
+        }
+    }
+}

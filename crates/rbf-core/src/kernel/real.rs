@@ -1,0 +1,114 @@
+use super::lanes::Ops;
+use super::{InstructionSet, backward, nearest, normal, predict};
+use fearless_simd::{Simd, SimdBase, SimdFloatElement, dispatch};
+
+/// How many registers a strip spans. Four independent chains hide the latency of multiply-add.
+pub const UNROLL: usize = 4;
+
+/// The two precisions that the kernels run in: `f32` and `f64`.
+pub trait Real: SimdFloatElement + Precision + Send + Sync + 'static {
+    /// The largest finite value.
+    const LARGEST: f64;
+    /// The distance from 1 to the next value.
+    const EPSILON: f64;
+    /// The nearest value.
+    fn from_f64(value: f64) -> Self;
+    /// The same value.
+    fn to_f64(self) -> f64;
+}
+
+/// What differs between the precisions. Users cannot name it, which seals [`Real`].
+pub trait Precision: Sized {
+    const MANTISSA_BITS: u32;
+    /// A bump below this power of two is zero, so that products of two bumps stay normal.
+    const FLUSH_BELOW: f64;
+    /// `(2^r - 1) / r` on `[-1/2, 1/2]`, highest power first, interpolated at Chebyshev nodes.
+    const EXP2_POLYNOMIAL: &[f64];
+    /// How many terms of the series for `atanh` a logarithm needs.
+    const LN_TERMS: usize;
+
+    /// Not generic, so that the kernels are compiled once, here, and not in every dependent.
+    fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
+}
+
+pub enum Job<'a, T> {
+    Predict(predict::Pass<'a, T>),
+    Normal(normal::Pass<'a, T>),
+    Backward(backward::Pass<'a, T>),
+    Nearest(nearest::Pass<'a, T>),
+}
+
+#[inline(always)]
+fn run<S: Simd, T: Real>(simd: S, job: Job<'_, T>, memory: &mut [T]) {
+    let wide = Ops::<S, T, UNROLL>::new(simd);
+    // One function per job keeps register allocation local, and compile time down.
+    macro_rules! apart {
+        ($work:expr) => {
+            simd.vectorize(
+                #[inline(always)]
+                || $work,
+            )
+        };
+    }
+    match job {
+        Job::Predict(pass) if pass.rows.len() <= <T::Native<S>>::LEN => {
+            apart!(Ops::<S, T, 1>::new(simd).predict(pass, memory));
+        }
+        Job::Predict(pass) => apart!(wide.predict(pass, memory)),
+        Job::Normal(pass) => apart!(wide.normal(pass, memory)),
+        Job::Backward(pass) => apart!(wide.backward(pass, memory)),
+        Job::Nearest(pass) => apart!(wide.nearest(pass, memory)),
+    }
+}
+
+macro_rules! real {
+    ($type:ident, flush_below: $flush:expr, ln_terms: $terms:expr, exp2: $polynomial:expr) => {
+        impl Real for $type {
+            const LARGEST: f64 = $type::MAX as f64;
+            const EPSILON: f64 = $type::EPSILON as f64;
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+
+        impl Precision for $type {
+            const MANTISSA_BITS: u32 = $type::MANTISSA_DIGITS - 1;
+            const FLUSH_BELOW: f64 = $flush;
+            const EXP2_POLYNOMIAL: &[f64] = &$polynomial;
+            const LN_TERMS: usize = $terms;
+
+            fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]) {
+                dispatch!(instructions.level, simd => run(simd, job, memory));
+            }
+        }
+    };
+}
+
+real!(f32, flush_below: -48.0, ln_terms: 5, exp2: [
+    0.0013381302537320797,
+    0.009666368515385448,
+    0.05550381013796457,
+    0.2402234903802036,
+    core::f64::consts::LN_2,
+]);
+
+real!(f64, flush_below: -490.0, ln_terms: 10, exp2: [
+    4.4549605981865186e-10,
+    7.072585949269223e-9,
+    1.0178062445845774e-7,
+    1.321544258792169e-6,
+    1.525273382983612e-5,
+    0.0001540353044173605,
+    0.0013333558146416936,
+    0.009618129107606888,
+    0.0555041086648216,
+    0.24022650695910097,
+    core::f64::consts::LN_2,
+]);

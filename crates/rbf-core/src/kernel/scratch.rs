@@ -1,0 +1,90 @@
+use super::Real;
+use super::real::{Job, UNROLL};
+use alloc::{vec, vec::Vec};
+use fearless_simd::{Level, Simd, SimdBase, dispatch};
+
+/// A set of vector instructions that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionSet {
+    pub(super) level: Level,
+}
+
+impl InstructionSet {
+    /// The widest one. Without the `std` feature, the widest that the compile target promises.
+    pub fn best() -> Self {
+        Self { level: Level::try_detect().unwrap_or(Level::baseline()) }
+    }
+
+    /// Every one that can run here, from narrowest to widest.
+    pub fn available() -> Vec<Self> {
+        let best = Self::best().level;
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let levels = [
+            best.as_sse2().map(Simd::level),
+            best.as_sse4_2().map(Simd::level),
+            best.as_avx2().map(Simd::level),
+            best.as_avx512().map(Simd::level),
+            best.is_fallback().then_some(best),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let levels = [Some(best)];
+        levels.into_iter().flatten().map(|level| Self { level }).collect()
+    }
+}
+
+/// Working memory for the kernels. It grows to what a call needs, so reuse it between calls.
+#[derive(Clone, Debug)]
+pub struct Scratch<T> {
+    pub(crate) instructions: InstructionSet,
+    memory: Vec<T>,
+}
+
+/// A cache line, and the widest register.
+const ALIGNMENT: usize = 64;
+
+impl<T: Real> Scratch<T> {
+    /// Empty memory, for the best instruction set.
+    pub fn new() -> Self {
+        Self::on(InstructionSet::best())
+    }
+
+    /// Empty memory. Calls that use it run on the given instruction set.
+    pub fn on(instructions: InstructionSet) -> Self {
+        Self { instructions, memory: Vec::new() }
+    }
+
+    /// The number of rows in a strip.
+    pub(super) fn strip(&self) -> usize {
+        fn lanes<S: Simd, T: Real>(_: S) -> usize {
+            <T::Native<S>>::LEN
+        }
+        UNROLL * dispatch!(self.instructions.level, simd => lanes::<_, T>(simd))
+    }
+
+    pub(super) fn reserve(&mut self, len: usize) {
+        if self.memory.len() < len + ALIGNMENT {
+            self.memory = vec![T::default(); len + ALIGNMENT];
+        }
+    }
+
+    /// Runs a job that needs `len` values of memory.
+    pub(super) fn run(&mut self, job: Job<'_, T>, len: usize) {
+        self.reserve(len);
+        let offset = self.memory.as_ptr().align_offset(ALIGNMENT).min(ALIGNMENT);
+        T::run(job, self.instructions, &mut self.memory[offset..][..len]);
+    }
+}
+
+impl<T: Real> Default for Scratch<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Splits `len` values off the front of `memory`.
+#[inline(always)]
+pub(super) fn take<'a, T>(memory: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    let (front, rest) = core::mem::take(memory).split_at_mut(len);
+    *memory = rest;
+    front
+}

@@ -1,0 +1,37 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+extern crate alloc;
+
+mod activation;
+mod block;
+mod bounds;
+mod error;
+mod evaluator;
+mod hold;
+mod kernel;
+mod matrix;
+mod network;
+mod neuron;
+mod options;
+mod rows;
+
+pub use activation::Activation;
+pub use block::{Block, BlockSpec, Warp};
+pub use error::Error;
+pub use evaluator::Evaluator;
+pub use hold::SampleAndHold;
+pub use kernel::{
+    BlockGradient, InstructionSet, Kernel, Loss, Nearest, NormalEquations, Real, Scratch,
+};
+pub use matrix::Matrix;
+pub use network::{Input, Network, NetworkSpec, Node, Output};
+pub use neuron::{Layout, Movement, Neuron, Start};
+pub use options::{NeuronConfig, NeuronOptions, Placement, Seeding, Shape};
+pub use rows::Rows;
+
+/// The most centres that one block may have.
+pub const MAX_CENTERS: usize = 16_384;
+
+/// The most inputs, and the most outputs, that one block or network may have.
+pub const MAX_COLUMNS: usize = 16_384;

@@ -1,0 +1,193 @@
+use crate::{Block, Error, Evaluator, MAX_COLUMNS, Real};
+use alloc::{collections::BTreeSet, format, string::String, vec, vec::Vec};
+use core::ops::{Deref, Range};
+
+/// One input of a network.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub struct Input {
+    /// The column's name.
+    pub name: String,
+    /// The least and the greatest value that the model was fitted on.
+    pub range: Option<[f64; 2]>,
+}
+
+/// One output of a network.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub struct Output {
+    /// The column's name.
+    pub name: String,
+    /// The least and the greatest target that the model was fitted on.
+    pub range: Option<[f64; 2]>,
+    /// The signal that it shows.
+    pub signal: usize,
+}
+
+/// A block and its wiring.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub struct Node {
+    /// A name for people.
+    pub name: String,
+    /// The signal that feeds each input of the block.
+    pub sources: Vec<usize>,
+    /// The block.
+    pub block: Block,
+}
+
+/// Blocks wired together, not yet checked.
+///
+/// *Signals* are numbered from 0: first the inputs, then the outputs of each node in turn.
+/// A node reads only signals that come before its own.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub struct NetworkSpec {
+    /// The inputs, in the order that callers pass them.
+    pub inputs: Vec<Input>,
+    /// The outputs, in the order that callers get them.
+    pub outputs: Vec<Output>,
+    /// Whether the input names are made up, so that a table's columns are taken by position.
+    pub positional: bool,
+    /// The period in seconds at which the model runs. `None` inherits the caller's rate.
+    pub sample_time: Option<f64>,
+    /// The blocks, in the order that they run.
+    pub nodes: Vec<Node>,
+}
+
+impl NetworkSpec {
+    /// Checks the wiring, the names and the ranges.
+    pub fn check(self) -> Result<Network, Error> {
+        Error::require_count("inputs", 1, MAX_COLUMNS, self.inputs.len())?;
+        Error::require_count("outputs", 1, MAX_COLUMNS, self.outputs.len())?;
+        check_columns("inputs", self.inputs.iter().map(|c| (c.name.as_str(), c.range)))?;
+        check_columns("outputs", self.outputs.iter().map(|c| (c.name.as_str(), c.range)))?;
+        if let Some(period) = self.sample_time {
+            Error::require_above("sample_time", 0.0, period)?;
+        }
+        Error::require(!self.nodes.is_empty(), "nodes", "at least one block", "empty")?;
+        let mut signals = self.inputs.len();
+        for node in &self.nodes {
+            let what = "sources, one per input of the block";
+            Error::require_size(what, node.block.input_count(), node.sources.len())?;
+            for &source in &node.sources {
+                Error::require_count("sources", 0, signals - 1, source)?;
+            }
+            signals += node.block.output_count();
+        }
+        for output in &self.outputs {
+            Error::require_count("signal", self.inputs.len(), signals - 1, output.signal)?;
+        }
+        Ok(Network(self))
+    }
+}
+
+fn check_columns<'a>(
+    key: &'static str,
+    columns: impl Iterator<Item = (&'a str, Option<[f64; 2]>)>,
+) -> Result<(), Error> {
+    let mut seen = BTreeSet::new();
+    for (name, range) in columns {
+        Error::require(seen.insert(name), key, "distinct names", format_args!("{name:?} twice"))?;
+        if let Some([low, high]) = range {
+            let sound = low <= high && low.is_finite() && high.is_finite();
+            let found = format_args!("[{low}, {high}]");
+            Error::require(sound, "range", "a finite [least, greatest]", found)?;
+        }
+    }
+    Ok(())
+}
+
+/// A valid model: the one form that is predicted from, saved and exported.
+/// Read its parts as a [`NetworkSpec`].
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "NetworkSpec"))]
+pub struct Network(NetworkSpec);
+
+impl Network {
+    /// Prepares to predict in precision `T`. In f64 it cannot fail.
+    pub fn evaluator<T: Real>(&self) -> Result<Evaluator<T>, Error> {
+        Evaluator::new(self)
+    }
+
+    /// How many numbers the blocks hold.
+    pub fn parameter_count(&self) -> usize {
+        self.nodes.iter().map(|node| node.block.parameter_count()).sum()
+    }
+
+    /// The number of signals: inputs and block outputs.
+    pub fn signal_count(&self) -> usize {
+        self.wiring().last().map_or(0, |(_, signals)| signals.end)
+    }
+
+    /// Each node with the signals that it writes.
+    pub fn wiring(&self) -> impl Iterator<Item = (&Node, Range<usize>)> {
+        self.nodes.iter().scan(self.inputs.len(), |next, node| {
+            let first = core::mem::replace(next, *next + node.block.output_count());
+            Some((node, first..*next))
+        })
+    }
+
+    /// A name for each signal: an input's, or that of the node which writes it.
+    pub fn signal_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.inputs.iter().map(|input| input.name.clone()).collect();
+        for node in &self.nodes {
+            match node.block.output_count() {
+                1 => names.push(node.name.clone()),
+                count => names.extend((1..=count).map(|k| format!("{}.{k}", node.name))),
+            }
+        }
+        names
+    }
+
+    /// Whether an input reaches the outputs in the same step. Always true.
+    pub const fn has_direct_feedthrough(&self) -> bool {
+        true
+    }
+
+    /// The number of states. Always 0: a network is algebraic and has no state-space form.
+    pub const fn state_count(&self) -> usize {
+        0
+    }
+
+    /// The parts, to change and check again.
+    pub fn into_spec(self) -> NetworkSpec {
+        self.0
+    }
+}
+
+/// A network of one block, with inputs `u1, u2, ...` and outputs `y1, y2, ...`.
+impl From<Block> for Network {
+    fn from(block: Block) -> Self {
+        let inputs = block.input_count();
+        let output = |k| Output { name: format!("y{}", k + 1), range: None, signal: inputs + k };
+        Self(NetworkSpec {
+            inputs: (1..=inputs).map(|j| Input { name: format!("u{j}"), range: None }).collect(),
+            outputs: (0..block.output_count()).map(output).collect(),
+            positional: true,
+            nodes: vec![Node { name: "block".into(), sources: (0..inputs).collect(), block }],
+            ..NetworkSpec::default()
+        })
+    }
+}
+
+impl Deref for Network {
+    type Target = NetworkSpec;
+
+    fn deref(&self) -> &NetworkSpec {
+        &self.0
+    }
+}
+
+impl TryFrom<NetworkSpec> for Network {
+    type Error = Error;
+
+    fn try_from(spec: NetworkSpec) -> Result<Self, Error> {
+        spec.check()
+    }
+}

@@ -1,0 +1,202 @@
+use crate::Error;
+use rbf_core::{Input, Network, NetworkSpec, Node, Output, Rows};
+use rbf_place::{ColumnStatistics, sample_rows};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// A named column of measurements.
+#[derive(Clone, Copy, Debug)]
+pub struct Column<'a> {
+    /// The name that the model will know it by.
+    pub name: &'a str,
+    /// One value per row.
+    pub values: &'a [f64],
+}
+
+impl<'a> Column<'a> {
+    /// A column from its name and values.
+    pub fn new(name: &'a str, values: &'a [f64]) -> Self {
+        Self { name, values }
+    }
+
+    fn check(
+        &self,
+        rows: usize,
+        rule: &'static str,
+        holds: impl Fn(f64) -> bool,
+    ) -> Result<(), Error> {
+        rbf_core::Error::require_size("rows in every column", rows, self.values.len())?;
+        self.values.iter().position(|&x| !holds(x)).map_or(Ok(()), |row| {
+            Err(Error::Cell { column: self.name.into(), row, value: self.values[row], rule })
+        })
+    }
+}
+
+/// Rows to learn from, in the data's own units. It borrows the columns; subsets copy none of them.
+#[derive(Clone, Debug)]
+pub struct Dataset<'a> {
+    inputs: Vec<Column<'a>>,
+    targets: Vec<Column<'a>>,
+    weights: Option<&'a [f64]>,
+    /// The rows of the columns that belong to it, if not all.
+    rows: Option<Arc<Vec<usize>>>,
+}
+
+impl<'a> Dataset<'a> {
+    /// Takes equally long columns of finite values: at least one input and one target.
+    pub fn new(inputs: Vec<Column<'a>>, targets: Vec<Column<'a>>) -> Result<Self, Error> {
+        rbf_core::Error::require_count("inputs", 1, rbf_core::MAX_COLUMNS, inputs.len())?;
+        rbf_core::Error::require_count("targets", 1, rbf_core::MAX_COLUMNS, targets.len())?;
+        let rows = inputs[0].values.len();
+        inputs.iter().chain(&targets).try_for_each(|c| c.check(rows, "finite", f64::is_finite))?;
+        Ok(Self { inputs, targets, weights: None, rows: None })
+    }
+
+    /// Gives each row a weight in the loss. Rows of weight zero are left out altogether.
+    pub fn with_weights(mut self, weights: Column<'a>) -> Result<Self, Error> {
+        let usable = |weight: f64| (0.0..=1e150).contains(&weight);
+        weights.check(self.inputs[0].values.len(), "a weight from 0 to 1e150", usable)?;
+        self.weights = Some(weights.values);
+        if !weights.values.contains(&0.0) {
+            return Ok(self);
+        }
+        Ok(self.subset((0..self.len()).filter(|&row| weights.values[self.source_row(row)] > 0.0)))
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows.as_ref().map_or(self.inputs[0].values.len(), |rows| rows.len())
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of inputs.
+    pub fn input_count(&self) -> usize {
+        self.inputs.len()
+    }
+
+    /// The number of targets.
+    pub fn target_count(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// The values of one input.
+    pub fn input(&self, index: usize) -> Cow<'a, [f64]> {
+        self.own_rows(self.inputs[index].values)
+    }
+
+    /// The values of one target.
+    pub fn target(&self, index: usize) -> Cow<'a, [f64]> {
+        self.own_rows(self.targets[index].values)
+    }
+
+    /// The row weights, if there are any.
+    pub fn weights(&self) -> Option<Cow<'a, [f64]>> {
+        self.weights.map(|weights| self.own_rows(weights))
+    }
+
+    /// At most `most` rows, drawn uniformly. No seed changes the draw.
+    pub fn sample(&self, most: usize) -> Self {
+        if most >= self.len() { self.clone() } else { self.subset(sample_rows(self.len(), most)) }
+    }
+
+    /// Sets `count` random rows aside: returns the rest, then those. No seed changes the draw.
+    pub fn set_aside(&self, count: usize) -> (Self, Self) {
+        let aside = sample_rows(self.len(), count);
+        let mut next = aside.iter().copied().peekable();
+        let rest = self.subset((0..self.len()).filter(|row| next.next_if_eq(row).is_none()));
+        (rest, self.subset(aside))
+    }
+
+    /// The outputs of `network` for these rows, row by row.
+    pub fn predict(&self, network: &Network) -> Result<Vec<f64>, Error> {
+        let columns: Vec<_> = (0..self.input_count()).map(|j| self.input(j)).collect();
+        let columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
+        Ok(crate::predict(network, Rows::by_column(&columns)?)?)
+    }
+
+    /// Wires `nodes` to these inputs, and shows their last signals as these targets.
+    pub fn network(&self, nodes: Vec<Node>) -> NetworkSpec {
+        let range =
+            |column: &Column<'_>| Some(ColumnStatistics::range_of(&self.own_rows(column.values)));
+        let written: usize = nodes.iter().map(|node| node.block.output_count()).sum();
+        let first = (self.inputs.len() + written).saturating_sub(self.targets.len());
+        let input = |column: &Column<'_>| Input { name: column.name.into(), range: range(column) };
+        let output = |(k, column): (usize, &Column<'_>)| Output {
+            name: column.name.into(),
+            range: range(column),
+            signal: first + k,
+        };
+        NetworkSpec {
+            inputs: self.inputs.iter().map(input).collect(),
+            outputs: self.targets.iter().enumerate().map(output).collect(),
+            nodes,
+            ..NetworkSpec::default()
+        }
+    }
+
+    pub(crate) fn subset(&self, rows: impl IntoIterator<Item = usize>) -> Self {
+        let rows = rows.into_iter().map(|row| self.source_row(row)).collect();
+        Self { rows: Some(Arc::new(rows)), ..self.clone() }
+    }
+
+    fn source_row(&self, row: usize) -> usize {
+        self.rows.as_ref().map_or(row, |rows| rows[row])
+    }
+
+    fn own_rows<'v>(&self, values: &'v [f64]) -> Cow<'v, [f64]> {
+        match &self.rows {
+            None => Cow::Borrowed(values),
+            Some(rows) => rows.iter().map(|&row| values[row]).collect(),
+        }
+    }
+}
+
+/// Where the dev rows come from. They stop training and choose among models.
+#[derive(Clone, Debug)]
+pub enum Dev<'a> {
+    /// This share of the rows, from 0 to below 1. With 0, every row is fitted.
+    Fraction(f64),
+    /// Other rows, with the same columns.
+    Rows(Dataset<'a>),
+}
+
+impl Default for Dev<'_> {
+    fn default() -> Self {
+        Self::Fraction(0.15)
+    }
+}
+
+impl<'a> Dev<'a> {
+    /// The rows to fit, and the dev rows if there are any.
+    pub fn split(&self, data: &Dataset<'a>) -> Result<(Dataset<'a>, Option<Dataset<'a>>), Error> {
+        if data.len() < 2 {
+            return Err(Error::TooFewRows(data.len()));
+        }
+        match *self {
+            Self::Rows(ref dev) => {
+                rbf_core::Error::require_size("dev inputs", data.input_count(), dev.input_count())?;
+                rbf_core::Error::require_size(
+                    "dev targets",
+                    data.target_count(),
+                    dev.target_count(),
+                )?;
+                Ok((data.clone(), (!dev.is_empty()).then(|| dev.clone())))
+            }
+            Self::Fraction(share) => {
+                let valid = (0.0..1.0).contains(&share);
+                rbf_core::Error::require(valid, "dev_fraction", "from 0 to below 1", share)?;
+                match ((share * data.len() as f64) as usize).min(data.len() - 2) {
+                    0 => Ok((data.clone(), None)),
+                    count => {
+                        let (train, dev) = data.set_aside(count);
+                        Ok((train, Some(dev)))
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Training one placed neuron.
+
+use crate::{
+    Descent, Error, LbfgsConfig, Outcome, Progress, Samples, Trainable, Unit, solve_readout,
+};
+use rbf_core::{Activation, Block, Kernel, Neuron, NeuronConfig, Real};
+
+/// The options of training as typed. [`TrainConfig::check`] turns them into a [`Trainer`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TrainConfig {
+    /// The factor of the squared weights in the loss. Weights count in deviations of the target.
+    pub ridge_alpha: f64,
+    /// The most L-BFGS iterations.
+    pub steps: usize,
+    /// Stop after this many iterations without a better dev error.
+    pub patience: usize,
+    /// The optimizer.
+    pub lbfgs: LbfgsConfig,
+}
+
+impl Default for TrainConfig {
+    fn default() -> Self {
+        Self { ridge_alpha: 1e-6, steps: 300, patience: 40, lbfgs: LbfgsConfig::default() }
+    }
+}
+
+impl TrainConfig {
+    /// Checks every rule, and names the first option that breaks one.
+    pub fn check(self) -> Result<Trainer, Error> {
+        rbf_core::Error::require_not_negative("ridge_alpha", self.ridge_alpha)?;
+        let descent =
+            Descent { lbfgs: self.lbfgs.check()?, steps: self.steps, patience: self.patience };
+        Ok(Trainer { ridge: self.ridge_alpha, descent })
+    }
+}
+
+/// Trains neurons, with valid options.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trainer {
+    pub(crate) ridge: f64,
+    /// How long it trains.
+    pub descent: Descent,
+}
+
+/// A neuron's parameters after training.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trained {
+    /// The flat vector that [`Neuron::bake`] takes.
+    pub parameters: Vec<f64>,
+    /// How training went.
+    pub outcome: Outcome,
+}
+
+impl Trainer {
+    /// The factor of the squared weights in the loss.
+    pub fn ridge_alpha(&self) -> f64 {
+        self.ridge
+    }
+
+    /// Whether the ridge is large enough to hide the rounding of sums taken in f32.
+    pub fn tolerates_f32(&self) -> bool {
+        self.ridge >= 1e-7
+    }
+
+    /// Trains `neuron` from its placed start.
+    ///
+    /// Where the output is linear in the weights, they are solved exactly at each step and the
+    /// optimizer moves only the bumps. With an activation or censoring, such a fit is the start
+    /// from which all parameters move together.
+    pub fn train<T: Real>(
+        &self,
+        neuron: &Neuron,
+        train: &Samples<'_, T>,
+        dev: Option<&Samples<'_, T>>,
+        progress: Progress<'_>,
+    ) -> Result<Trained, Error> {
+        self.resume(neuron, &vec![0.0; neuron.parameter_count()], train, dev, progress)
+    }
+
+    /// Like [`Trainer::train`], but the bumps start as they are in `parameters`.
+    pub fn resume<T: Real>(
+        &self,
+        neuron: &Neuron,
+        parameters: &[f64],
+        train: &Samples<'_, T>,
+        dev: Option<&Samples<'_, T>>,
+        progress: Progress<'_>,
+    ) -> Result<Trained, Error> {
+        rbf_core::Error::require_size("parameters", neuron.parameter_count(), parameters.len())?;
+        let activation = neuron.options().activation;
+        if activation == Activation::Identity && train.censor_at.is_none() {
+            return self.run(
+                Problem::new(neuron, train, dev, self.ridge),
+                parameters,
+                self.descent.steps,
+                progress,
+            );
+        }
+
+        let (sums, units): (Vec<Vec<T>>, Vec<Unit>) =
+            train.targets.iter().map(|target| weighted_sums(activation, target)).unzip();
+        let linear =
+            NeuronConfig { activation: Activation::Identity, ..**neuron.options() }.check()?;
+        let linear = Neuron::new(linear, neuron.start().clone(), neuron.output_count())?;
+        let targets = sums.iter().map(Vec::as_slice).collect();
+        let rough = Samples { targets, target_weights: None, censor_at: None, ..train.clone() };
+        // The dev error cannot stop this part, so it is short.
+        let first = (self.descent.steps / 2).min(20);
+        let start =
+            self.run(Problem::new(&linear, &rough, None, self.ridge), parameters, first, &|_| {})?;
+
+        let problem =
+            Problem { joint: Some(units), ..Problem::new(neuron, train, dev, self.ridge) };
+        let mut trained =
+            self.run(problem, &start.parameters, self.descent.steps - first, progress)?;
+        trained.outcome.summary.iterations += start.outcome.summary.iterations;
+        trained.outcome.best_iteration += start.outcome.summary.iterations;
+        Ok(trained)
+    }
+
+    fn run<T: Real>(
+        &self,
+        mut problem: Problem<'_, T>,
+        start: &[f64],
+        steps: usize,
+        progress: Progress<'_>,
+    ) -> Result<Trained, Error> {
+        let free = if problem.joint.is_some() {
+            start.len()
+        } else {
+            problem.neuron.layout().weights.start
+        };
+        let outcome =
+            Descent { steps, ..self.descent }.run(&mut problem, &start[..free], progress)?;
+        Ok(Trained { parameters: problem.kept, outcome })
+    }
+}
+
+/// The standardized weighted sums that would give `targets`, and their unit.
+fn weighted_sums<T: Real>(activation: Activation, targets: &[T]) -> (Vec<T>, Unit) {
+    let sums: Vec<f64> = targets.iter().map(|y| activation.rough_inverse(y.to_f64())).collect();
+    let unit = Unit::standardizing(&sums, None);
+    (unit.apply_all(&sums), unit)
+}
+
+struct Problem<'a, T> {
+    neuron: &'a Neuron,
+    train: &'a Samples<'a, T>,
+    dev: Option<&'a Samples<'a, T>>,
+    ridge: f64,
+    /// If the optimizer moves the weights too: the unit that it sees each output's weights in.
+    joint: Option<Vec<Unit>>,
+    parameters: Vec<f64>,
+    kernel: Option<Kernel<T>>,
+    kept: Vec<f64>,
+}
+
+impl<'a, T: Real> Problem<'a, T> {
+    fn new(
+        neuron: &'a Neuron,
+        train: &'a Samples<'a, T>,
+        dev: Option<&'a Samples<'a, T>>,
+        ridge: f64,
+    ) -> Self {
+        let parameters = vec![0.0; neuron.parameter_count()];
+        Self { neuron, train, dev, ridge, joint: None, parameters, kernel: None, kept: Vec::new() }
+    }
+
+    /// Solves the weights for the bumps in `parameters`, and returns the block with both.
+    fn project(&mut self) -> Result<Block, Error> {
+        let block = self.neuron.bake(&self.parameters)?;
+        let sums = self.train.normal_equations(&block.kernel()?)?;
+        let weights = solve_readout(&sums, self.ridge * self.train.len() as f64)?;
+        self.parameters[self.neuron.layout().weights.clone()].copy_from_slice(weights.values());
+        Ok(block.with_readout(&weights)?)
+    }
+
+    /// Takes the weights in `parameters` from the optimizer's units to the targets' own.
+    fn rescale(&mut self) -> Result<Block, Error> {
+        let (options, len) = (self.neuron.options(), self.neuron.options().design_len());
+        let rows = self.parameters[self.neuron.layout().weights.clone()].chunks_exact_mut(len);
+        for (weights, unit) in rows.zip(self.joint.iter().flatten()) {
+            weights.iter_mut().for_each(|weight| *weight *= unit.std);
+            // These columns of the design sum to 1.
+            let constant = if options.normalize { 0..options.centers } else { len - 1..len };
+            weights[constant].iter_mut().for_each(|weight| *weight += unit.mean);
+        }
+        Ok(self.neuron.bake(&self.parameters)?)
+    }
+}
+
+impl<T: Real> Trainable for Problem<'_, T> {
+    fn loss(&mut self, x: &[f64]) -> Result<(f64, Vec<f64>), Error> {
+        let (weights, len) =
+            (self.neuron.layout().weights.clone(), self.neuron.options().design_len());
+        self.parameters[..x.len()].copy_from_slice(x);
+        let block = if self.joint.is_some() { self.rescale()? } else { self.project()? };
+        let sums = self.train.gradient(self.kernel.insert(block.kernel()?))?;
+        let mut gradient = self.neuron.pull_back(&self.parameters, &sums)?;
+        // At solved weights the loss is flat in them, so the rest of the gradient is exact.
+        gradient.truncate(x.len());
+        gradient.iter_mut().for_each(|slope| *slope /= self.train.terms());
+
+        let ridge = self.ridge / self.neuron.output_count() as f64;
+        let penalized = if self.joint.is_some() { x } else { &self.parameters };
+        let penalty = ridge * penalized[weights.clone()].iter().map(|w| w * w).sum::<f64>();
+        if let Some(units) = &self.joint {
+            for (at, (slope, weight)) in
+                gradient[weights.clone()].iter_mut().zip(&x[weights]).enumerate()
+            {
+                *slope = *slope * units[at / len].std + 2.0 * ridge * weight;
+            }
+        }
+        Ok((sums.loss / self.train.terms() + penalty, gradient))
+    }
+
+    fn dev_error(&mut self) -> Result<Option<f64>, Error> {
+        Ok(self.dev.zip(self.kernel.as_ref()).map(|(dev, kernel)| dev.loss(kernel)).transpose()?)
+    }
+
+    fn keep(&mut self) {
+        self.kept.clone_from(&self.parameters);
+    }
+}

@@ -1,0 +1,43 @@
+use crate::shell::{output, root, run, scratch};
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::path::PathBuf;
+use std::process::Command;
+
+/// Runs the scripts in `xtask/peers`.
+pub struct Peers {
+    python: PathBuf,
+}
+
+impl Peers {
+    pub fn new(python: Option<PathBuf>) -> Result<Self> {
+        if let Some(python) = python {
+            return Ok(Self { python });
+        }
+        let environment = scratch("peers")?;
+        let python = environment.join("bin/python");
+        if !python.exists() {
+            run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+        }
+        let requirements = root().join("xtask/peers/requirements.txt");
+        run(Command::new(&python)
+            .args(["-m", "pip", "install", "--quiet", "-r"])
+            .arg(requirements))?;
+        Ok(Self { python })
+    }
+
+    /// The JSON lines that a script prints.
+    pub fn run(&self, script: &str, arguments: &[&str], one_core: bool) -> Result<Vec<Value>> {
+        let mut command =
+            Command::new(if one_core { "taskset".as_ref() } else { self.python.as_os_str() });
+        if one_core {
+            command.args(["-c", "0"]).arg(&self.python);
+        }
+        let lines = output(command.arg(root().join("xtask/peers").join(script)).args(arguments))?;
+        lines.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+    }
+}
+
+pub fn number(line: &Value, key: &str) -> Result<f64> {
+    line[key].as_f64().with_context(|| format!("no number {key:?} in {line}"))
+}
