@@ -82,7 +82,7 @@ struct Sums<'a, T> {
     linear: &'a mut [T],
     /// `q t`
     offsets: &'a mut [T],
-    /// `q t^2` per axis, or `q distance`.
+    /// `q t^2` per axis, or `q exponent`.
     spreads: &'a mut [T],
     /// The slope over `v`, times `u`.
     rotation: &'a mut [T],
@@ -145,11 +145,11 @@ impl<T: Real> Kernel<T> {
         let axes = if self.per_axis { dim } else { 1 };
         let sharpness = |i: usize, j: usize| self.sharpness[i * axes + j.min(axes - 1)].to_f64();
         let mut centers = Matrix::from_fn(count, dim, |i, j| {
-            -2.0 * LN_2 * sharpness(i, j) * totals.offsets[i * dim + j]
+            2.0 * LN_2 * sharpness(i, j) * totals.offsets[i * dim + j]
         });
         let log_widths = Matrix::from_fn(count, axes, |i, j| {
             let factor = if self.per_axis { sharpness(i, j) } else { 1.0 };
-            2.0 * LN_2 * factor * totals.spreads[i * axes + j]
+            -2.0 * LN_2 * factor * totals.spreads[i * axes + j]
         });
         let mut rotation = Matrix::default();
         if !self.rotation.is_empty() {
@@ -291,7 +291,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             self.load(u).add_product_to(error, sum);
         }
         let scaled = error * scale;
-        let weights = &kernel.weights[output * kernel.count..];
+        let weights = &kernel.weights[output * kernel.count..][..kernel.count];
         let sums = sums.weights[output * kernel.count * Self::LEN..].chunks_exact_mut(Self::LEN);
         for (((bump, slot), &weight), sum) in
             self.entries(forward.bumps).zip(self.entries_mut(q)).zip(weights).zip(sums)
@@ -330,10 +330,10 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             }
         } else {
             let spreads =
-                self.entries(forward.distances).zip(sums.spreads.chunks_exact_mut(Self::LEN));
-            for (((center, q), offsets), (distance, spread)) in centers.zip(spreads) {
+                self.entries(forward.exponents).zip(sums.spreads.chunks_exact_mut(Self::LEN));
+            for (((center, q), offsets), (exponent, spread)) in centers.zip(spreads) {
                 let q = self.load(q);
-                q.add_product_to(self.load(distance), spread);
+                q.add_product_to(self.load(exponent), spread);
                 for ((v, &c), sum) in
                     self.entries(forward.v).zip(center).zip(offsets.chunks_exact_mut(Self::LEN))
                 {
@@ -364,7 +364,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
                 slope = (self.load(q) * self.splat(kernel.sharpness[i * axes + own]))
                     .mul_add(offset, slope);
             }
-            let slope = slope * self.constant(2.0 * LN_2);
+            let slope = slope * self.constant(-2.0 * LN_2);
             slope.store(slot);
             for (u, sum) in self.entries(forward.clamped).zip(&mut sums) {
                 slope.add_product_to(self.load(u), sum);

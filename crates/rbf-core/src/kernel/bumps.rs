@@ -3,6 +3,7 @@
 use super::lanes::{Lanes, Ops};
 use super::scratch::take;
 use super::{Kernel, Real};
+use alloc::vec::Vec;
 use fearless_simd::Simd;
 
 /// The strip buffers of a forward pass.
@@ -13,8 +14,8 @@ pub struct Forward<'a, T> {
     pub clamped: &'a mut [T],
     /// What distances are taken from: `u` within reach, rotated.
     pub v: &'a mut [T],
-    /// Minus the base-2 logarithm of each bump.
-    pub distances: &'a mut [T],
+    /// The base-2 logarithm of each bump. An odd last one stands twice, here and in `bumps`.
+    pub exponents: &'a mut [T],
     /// Each bump, before division by their sum.
     pub bumps: &'a mut [T],
 }
@@ -24,6 +25,8 @@ pub struct Forward<'a, T> {
 pub struct Summary<S: Simd, T: Real, const U: usize> {
     /// The factor that normalizes the bumps, or 1.
     pub scale: Lanes<S, T, U>,
+    /// The first output's weighted sum of bumps, which comes almost free with their sum.
+    first: Lanes<S, T, U>,
     /// NaN where an input is NaN. Vector `min` and `max` may drop a NaN, so it is carried apart.
     pub poison: Lanes<S, T, U>,
 }
@@ -31,7 +34,7 @@ pub struct Summary<S: Simd, T: Real, const U: usize> {
 impl<T> Kernel<T> {
     /// The number of entries in a [`Forward`].
     pub(super) fn forward_entries(&self) -> usize {
-        3 * self.dim + 2 * self.count
+        3 * self.dim + 2 * self.count.next_multiple_of(2)
     }
 }
 
@@ -42,12 +45,13 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         kernel: &Kernel<T>,
         memory: &mut &'a mut [T],
     ) -> Forward<'a, T> {
-        let (inputs, centers) = (kernel.dim * Self::WIDTH, kernel.count * Self::WIDTH);
+        let (inputs, centers) =
+            (kernel.dim * Self::WIDTH, kernel.count.next_multiple_of(2) * Self::WIDTH);
         Forward {
             u: take(memory, inputs),
             clamped: take(memory, inputs),
             v: take(memory, inputs),
-            distances: take(memory, centers),
+            exponents: take(memory, centers),
             bumps: take(memory, centers),
         }
     }
@@ -61,50 +65,92 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         forward: &mut Forward<'_, T>,
     ) -> Summary<S, T, U> {
         let poison = self.standardize(kernel, signals, forward);
-        let mut least = self.constant(T::LARGEST);
-        let slots =
-            kernel.centers.chunks_exact(kernel.dim).zip(self.entries_mut(forward.distances));
         if kernel.per_axis {
-            for ((center, slot), sharpness) in slots.zip(kernel.sharpness.chunks_exact(kernel.dim))
-            {
-                let mut distance = self.constant(0.0);
-                for ((v, &c), &sharpness) in self.entries(forward.v).zip(center).zip(sharpness) {
-                    let offset = self.splat(c) - self.load(v);
-                    distance = (offset * self.splat(sharpness)).mul_add(offset, distance);
-                }
-                distance.store(slot);
-                least = least.min(distance);
-            }
+            self.bumps::<true>(kernel, forward);
         } else {
-            for ((center, slot), &sharpness) in slots.zip(&kernel.sharpness) {
-                let distance = self.squared_distance(forward.v, center) * self.splat(sharpness);
-                distance.store(slot);
-                least = least.min(distance);
+            self.bumps::<false>(kernel, forward);
+        }
+        let weights = &kernel.weights[..kernel.count];
+        let [mut sum, mut first] = self.sum_and_combine(forward.bumps, weights);
+        let mut scale = self.constant(1.0);
+        if kernel.normalize {
+            if sum.any_below(self.constant(T::FAINT)) {
+                self.lift_faint_rows(sum, forward);
+                [sum, first] = self.sum_and_combine(forward.bumps, weights);
             }
+            scale = scale / sum;
         }
-
-        let shift = if kernel.normalize { least } else { self.constant(0.0) };
-        let mut sum = self.constant(0.0);
-        for (distance, slot) in self.entries(forward.distances).zip(self.entries_mut(forward.bumps))
-        {
-            let bump = self.exp2(shift - self.load(distance));
-            bump.store(slot);
-            sum = sum + bump;
-        }
-        let one = self.constant(1.0);
-        Summary { scale: if kernel.normalize { one / sum } else { one }, poison }
+        Summary { scale, first, poison }
     }
 
+    /// Fills `exponents` and `bumps`.
+    #[inline(always)]
+    fn bumps<const PER_AXIS: bool>(self, kernel: &Kernel<T>, forward: &mut Forward<'_, T>) {
+        let factors = kernel.paired_factors.chunks_exact(if PER_AXIS { kernel.dim } else { 1 });
+        let pairs = kernel.paired_centers.chunks_exact(kernel.dim).zip(factors);
+        for ((centers, factors), exponents) in
+            pairs.zip(forward.exponents.chunks_exact_mut(2 * Self::WIDTH))
+        {
+            let [mut a, mut b] = self.squared_distances::<PER_AXIS>(forward.v, centers, factors);
+            if !PER_AXIS {
+                (a, b) = (a * self.splat(factors[0][0]), b * self.splat(factors[0][1]));
+            }
+            a.store(exponents);
+            b.store(&mut exponents[Self::WIDTH..]);
+        }
+        self.single().exp2_all(forward.exponents, forward.bumps);
+    }
+
+    /// Far from every centre the bumps vanish, but their shares are well defined: take them
+    /// relative to the greatest. Other rows keep their bits, whatever strip they are in.
+    #[inline(always)]
+    fn lift_faint_rows(self, sum: Lanes<S, T, U>, forward: &mut Forward<'_, T>) {
+        let mut greatest = self.constant(-T::LARGEST);
+        for exponent in self.entries(forward.exponents) {
+            greatest = self.load(exponent).max(greatest);
+        }
+        let shift = sum.if_below(self.constant(T::FAINT), greatest, self.constant(0.0));
+        for (exponent, slot) in self.entries(forward.exponents).zip(self.entries_mut(forward.bumps))
+        {
+            self.exp2(self.load(exponent) - shift).store(slot);
+        }
+    }
+
+    /// The squared distances to a pair of centres, which share each load and hide each other's
+    /// latency. With `PER_AXIS`, each term has its own factor.
+    ///
     /// Differences are taken directly: the expanded form loses every digit on offset data.
     #[inline(always)]
-    pub fn squared_distance(self, points: &[T], center: &[T]) -> Lanes<S, T, U> {
-        let offset = self.splat(center[0]) - self.load(points);
-        let mut sum = offset * offset;
-        for (point, &c) in self.entries(&points[Self::WIDTH..]).zip(&center[1..]) {
-            let offset = self.splat(c) - self.load(point);
-            sum = offset.mul_add(offset, sum);
+    pub fn squared_distances<const PER_AXIS: bool>(
+        self,
+        points: &[T],
+        centers: &[[T; 2]],
+        factors: &[[T; 2]],
+    ) -> [Lanes<S, T, U>; 2] {
+        let factors = if PER_AXIS { factors } else { centers };
+        let mut terms = self.entries(points).zip(centers).zip(factors);
+        let mut sums = [self.constant(0.0); 2];
+        // The first term apart: it saves clearing the sums, and a turn of the loop.
+        if let Some(((point, centers), factors)) = terms.next() {
+            for side in 0..2 {
+                let [scaled, offset] = self.term::<PER_AXIS>(point, centers[side], factors[side]);
+                sums[side] = scaled * offset;
+            }
         }
-        sum
+        for ((point, centers), factors) in terms {
+            for side in 0..2 {
+                let [scaled, offset] = self.term::<PER_AXIS>(point, centers[side], factors[side]);
+                sums[side] = scaled.mul_add(offset, sums[side]);
+            }
+        }
+        sums
+    }
+
+    /// The two factors of one term of a distance.
+    #[inline(always)]
+    fn term<const PER_AXIS: bool>(self, point: &[T], center: T, factor: T) -> [Lanes<S, T, U>; 2] {
+        let offset = self.splat(center) - self.load(point);
+        [if PER_AXIS { offset * self.splat(factor) } else { offset }, offset]
     }
 
     /// Fills `u`, `clamped` and `v`, and returns the poison.
@@ -149,8 +195,10 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         summary: Summary<S, T, U>,
         output: usize,
     ) -> [Lanes<S, T, U>; 3] {
+        let weights = &kernel.weights[output * kernel.count..][..kernel.count];
         let from_bumps =
-            self.combine(forward.bumps, &kernel.weights[output * kernel.count..]) * summary.scale;
+            if output == 0 { summary.first } else { self.combine(forward.bumps, weights) };
+        let from_bumps = from_bumps * summary.scale;
         let mut sum = from_bumps;
         if !kernel.linear.is_empty() {
             sum = sum + self.combine(forward.u, &kernel.linear[output * kernel.dim..]);
@@ -164,4 +212,13 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         }
         [summary.poison.nan_or(y), slope, from_bumps]
     }
+}
+
+/// Rows of `width` values, two by two and side by side. An odd last row pairs with itself.
+pub fn paired<T: Copy>(values: &[T], width: usize) -> Vec<[T; 2]> {
+    let mut pairs = Vec::with_capacity(values.len() / 2 + width);
+    for rows in values.chunks(2 * width) {
+        pairs.extend(rows.iter().zip(&rows[rows.len() - width..]).map(|(&a, &b)| [a, b]));
+    }
+    pairs
 }

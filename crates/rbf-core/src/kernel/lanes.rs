@@ -5,7 +5,7 @@ use super::Real;
 use crate::rows::{Rows, Storage};
 use core::marker::PhantomData;
 use core::ops::{Add, Div, Mul, Sub};
-use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat};
+use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdMask};
 
 /// Makes [`Lanes`]. The kernels are methods of it.
 #[derive(Clone, Copy)]
@@ -83,14 +83,21 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         buffer.chunks_exact_mut(Self::WIDTH)
     }
 
+    /// The sum of a strip buffer's entries, and their sum with weights.
+    #[inline(always)]
+    pub fn sum_and_combine(self, buffer: &[T], weights: &[T]) -> [Lanes<S, T, U>; 2] {
+        let [mut plain, mut weighted] = [self.constant(0.0); 2];
+        for (entry, &weight) in self.entries(buffer).zip(weights) {
+            let entry = self.load(entry);
+            (plain, weighted) = (plain + entry, entry.mul_add(self.splat(weight), weighted));
+        }
+        [plain, weighted]
+    }
+
     /// The sum of a strip buffer's entries, each times its weight.
     #[inline(always)]
     pub fn combine(self, buffer: &[T], weights: &[T]) -> Lanes<S, T, U> {
-        let mut sum = self.constant(0.0);
-        for (entry, &weight) in self.entries(buffer).zip(weights) {
-            sum = self.load(entry).mul_add(self.splat(weight), sum);
-        }
-        sum
+        self.sum_and_combine(buffer, weights)[1]
     }
 
     /// Copies the strip that starts at row `first` into a strip buffer. Past the end it is zero.
@@ -105,7 +112,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             Storage::ByColumn(columns) => {
                 for (column, entry) in columns.iter().zip(self.entries_mut(buffer)) {
                     if len == Self::WIDTH {
-                        self.load(&column[first..]).store(entry);
+                        entry.copy_from_slice(&column[first..][..Self::WIDTH]);
                     } else {
                         entry[..len].copy_from_slice(&column[first..][..len]);
                     }
@@ -127,7 +134,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     pub fn scatter(self, entry: &[T], table: &mut [T], width: usize, first: usize, column: usize) {
         let table = &mut table[first * width..];
         if width == 1 && table.len() >= Self::WIDTH {
-            return self.load(entry).store(table);
+            return table[..Self::WIDTH].copy_from_slice(&entry[..Self::WIDTH]);
         }
         for (row, &value) in table.chunks_exact_mut(width).zip(&entry[..Self::WIDTH]) {
             row[column] = value;
@@ -208,6 +215,15 @@ impl<S: Simd, T: Real, const U: usize> Lanes<S, T, U> {
     #[inline(always)]
     pub fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
         each!(self, k => self.0[k].simd_lt(limit.0[k]).select(then.0[k], otherwise.0[k]))
+    }
+
+    #[inline(always)]
+    pub fn any_below(self, limit: Self) -> bool {
+        let mut below = self.0[0].simd_lt(limit.0[0]);
+        for k in 1..U {
+            below |= self.0[k].simd_lt(limit.0[k]);
+        }
+        below.any_true()
     }
 
     /// `if self.is_nan() { self } else { otherwise }`

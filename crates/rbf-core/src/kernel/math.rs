@@ -2,27 +2,81 @@
 
 use super::Real;
 use super::lanes::{Lanes, Ops, each};
+use super::real::Exp2;
 use crate::Activation;
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use fearless_simd::{Simd, SimdFloat};
 
 impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+    const FLOOR: f64 = T::FLUSH_BELOW - 1.0;
+    /// `2^(FLOOR + EXPONENT_BIAS)`
+    const LIFT: f64 = f64::from_bits(((1023.0 + T::EXPONENT_BIAS + Self::FLOOR) as u64) << 52);
+
     /// `2^x` for `x <= 0`, within 4 ulp, and zero below `2^FLUSH_BELOW`.
     #[inline(always)]
     pub fn exp2(self, x: Lanes<S, T, U>) -> Lanes<S, T, U> {
-        // Adding this rounds to a whole number, which lands in the low bits of the sum.
-        let rounder = self.constant((3u64 << (T::MANTISSA_BITS - 1)) as f64);
-        let shifted = x + rounder;
-        let fraction = x - (shifted - rounder);
-        let mut power = self.constant(T::EXP2_POLYNOMIAL[0]);
-        for &coefficient in &T::EXP2_POLYNOMIAL[1..] {
-            power = power.mul_add(fraction, self.constant(coefficient));
+        self.exp2_finish(self.exp2_expand(self.exp2_reduce(x)))
+    }
+
+    /// [`Ops::exp2`] of every entry of a buffer that holds none, or at least two.
+    ///
+    /// Each turn of the loop takes three entries through one stage each. As one long chain per
+    /// entry, the waiting instructions would fill the processor's scheduler.
+    #[inline(always)]
+    pub fn exp2_all(self, exponents: &[T], powers: &mut [T]) {
+        let mut exponents = self.entries(exponents);
+        let (Some(first), Some(second)) = (exponents.next(), exponents.next()) else { return };
+        let (most, last) = powers.split_at_mut(exponents.len() * Self::WIDTH);
+        let mut expanded = self.exp2_expand(self.exp2_reduce(self.load(first)));
+        let mut reduced = self.exp2_reduce(self.load(second));
+        for (next, slot) in exponents.zip(self.entries_mut(most)) {
+            self.exp2_finish(expanded).store(slot);
+            expanded = self.exp2_expand(reduced);
+            reduced = self.exp2_reduce(self.load(next));
         }
-        let power = power.mul_add(fraction, self.constant(1.0));
-        let scaled = each!(power, k => {
-            SimdFloat::from_bits(power.0[k].to_bits() + (shifted.0[k].to_bits() << T::MANTISSA_BITS))
-        });
-        x.if_below(self.constant(T::FLUSH_BELOW), self.constant(0.0), scaled)
+        self.exp2_finish(expanded).store(last);
+        self.exp2_finish(self.exp2_expand(reduced)).store(&mut last[Self::WIDTH..]);
+    }
+
+    /// Splits `x` into a fraction `r`, from -1/2 to 1/2, and a power of two over [`Ops::LIFT`].
+    #[inline(always)]
+    fn exp2_reduce(self, x: Lanes<S, T, U>) -> [Lanes<S, T, U>; 2] {
+        // Adding this rounds to a whole number, and leaves its height above the floor in the low
+        // bits. As an exponent, that gives exactly zero at the floor.
+        let rounder = self.constant((3u64 << (T::MANTISSA_BITS - 1)) as f64 - Self::FLOOR);
+        let x = x.max(self.constant(Self::FLOOR));
+        let shifted = x + rounder;
+        let power = each!(x, k => SimdFloat::from_bits(shifted.0[k].to_bits() << T::MANTISSA_BITS));
+        [x - (shifted - rounder), power]
+    }
+
+    /// Two factors, or a dividend and a divisor.
+    #[inline(always)]
+    fn exp2_expand(self, [r, power]: [Lanes<S, T, U>; 2]) -> [Lanes<S, T, U>; 2] {
+        let (r2, lift) = (r * r, Self::LIFT);
+        match T::EXP2 {
+            Exp2::Polynomial(c) => {
+                let high = self.pair(&c, 4, lift, r).mul_add(r2, self.pair(&c, 2, lift, r));
+                [high.mul_add(r2, self.pair(&c, 0, lift, r)), power]
+            }
+            Exp2::Ratio { odd, even } => {
+                let p = self.pair(&odd, 1, 1.0, r2).mul_add(r2, self.constant(odd[0]));
+                let q = (r2 + self.constant(even[1])).mul_add(r2, self.constant(even[0]));
+                let below = each!(p, k => p.0[k].mul_sub(r.0[k], q.0[k]));
+                [p.mul_add(r, q) * power, below * self.constant(-1.0 / lift)]
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn exp2_finish(self, [a, b]: [Lanes<S, T, U>; 2]) -> Lanes<S, T, U> {
+        if matches!(T::EXP2, Exp2::Ratio { .. }) { a / b } else { a * b }
+    }
+
+    /// `lift (c[at] + c[at + 1] r)`
+    #[inline(always)]
+    fn pair(self, c: &[f64], at: usize, lift: f64, r: Lanes<S, T, U>) -> Lanes<S, T, U> {
+        r.mul_add(self.constant(lift * c[at + 1]), self.constant(lift * c[at]))
     }
 
     /// `ln(x)` for `x >= 1`.

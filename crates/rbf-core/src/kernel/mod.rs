@@ -40,8 +40,11 @@ pub struct Kernel<T> {
     centers: Vec<T>,
     /// The centres before it, which the rotation's gradient needs. Empty without a rotation.
     unrotated: Matrix,
-    /// `log2(e) / (2 width^2)`, so that a bump is a power of two. `[count]` or `[count, dim]`.
+    /// `-log2(e) / (2 width^2)`, so that a bump is a power of two. `[count]` or `[count, dim]`.
     sharpness: Vec<T>,
+    /// `centers` and `sharpness` again, as the distance loop reads them.
+    paired_centers: Vec<[T; 2]>,
+    paired_factors: Vec<[T; 2]>,
     per_axis: bool,
     normalize: bool,
     /// `[outputs, count]`
@@ -70,7 +73,7 @@ impl<T: Real> Kernel<T> {
         let axes = if per_axis { dim } else { 1 };
         let sharpness = Matrix::from_fn(count, axes, |i, axis| {
             let width = block.width(i, axis);
-            0.5 * LOG2_E / (width * width)
+            -0.5 * LOG2_E / (width * width)
         });
         let reach = block.reach::<T>();
         let farthest = block.centers.values().iter().fold(0.0, |most, c| c.abs().max(most));
@@ -91,6 +94,8 @@ impl<T: Real> Kernel<T> {
         };
         let optional =
             |name, part: &Option<Matrix>| all(name, part.as_ref().map_or(&[], Matrix::values));
+        let centers = all("centers", block.rotated_centers().values())?;
+        let sharpness = all("widths", sharpness.values())?;
         Ok(Self {
             count,
             dim,
@@ -99,9 +104,11 @@ impl<T: Real> Kernel<T> {
             scalings: (0..dim).map(scaling).collect::<Result<_, Error>>()?,
             reach: T::from_f64(reach),
             rotation: optional("rotation", &block.rotation)?,
-            centers: all("centers", block.rotated_centers().values())?,
+            paired_centers: bumps::paired(&centers, dim),
+            paired_factors: bumps::paired(&sharpness, axes),
+            centers,
             unrotated: block.rotation.as_ref().map(|_| block.centers.clone()).unwrap_or_default(),
-            sharpness: all("widths", sharpness.values())?,
+            sharpness,
             per_axis,
             normalize: block.normalize,
             weights: all("output_weights", block.output_weights.values())?,

@@ -12,7 +12,7 @@ use fearless_simd::Simd;
 #[derive(Clone, Debug)]
 pub struct Nearest<T> {
     dim: usize,
-    centers: Vec<T>,
+    centers: Vec<[T; 2]>,
 }
 
 pub struct Pass<'a, T> {
@@ -28,8 +28,11 @@ impl<T: Real> Nearest<T> {
         // Labels are counted in `T`, and f32 is exact this far.
         Error::require_count("centers", 1, 1 << 24, centers.rows())?;
         Error::require_count("dim", 1, crate::MAX_COLUMNS, centers.columns())?;
-        let values = centers.values().iter().map(|&c| T::from_f64(c)).collect();
-        Ok(Self { dim: centers.columns(), centers: values })
+        let values: Vec<T> = centers.values().iter().map(|&c| T::from_f64(c)).collect();
+        Ok(Self {
+            dim: centers.columns(),
+            centers: super::bumps::paired(&values, centers.columns()),
+        })
     }
 
     /// Writes each row's nearest centre, as a whole number in `T`, and its squared distance.
@@ -61,11 +64,12 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             self.gather(&rows, first, x);
             let (mut least, mut label) = (self.constant(f64::INFINITY), self.constant(0.0));
             let mut index = label;
-            for center in search.centers.chunks_exact(search.dim) {
-                let distance = self.squared_distance(x, center);
-                label = distance.if_below(least, index, label);
-                least = distance.min(least);
-                index = index + self.constant(1.0);
+            for pair in search.centers.chunks_exact(search.dim) {
+                for distance in self.squared_distances::<false>(x, pair, &[]) {
+                    label = distance.if_below(least, index, label);
+                    least = distance.min(least);
+                    index = index + self.constant(1.0);
+                }
             }
             label.store(memory);
             self.scatter(memory, labels, 1, first, 0);

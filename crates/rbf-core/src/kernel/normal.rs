@@ -147,16 +147,20 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
                 }
                 let root = summary.poison.nan_or(root);
                 self.constant(1.0).store(spare);
-                let parts = [
-                    (&*forward.bumps, root * summary.scale),
-                    (&forward.u[..kernel.linear_len() * Self::WIDTH], root),
-                    (if kernel.normalize { &[] } else { &*spare }, root),
-                    (&*y, root),
-                ];
+                let linear = &forward.u[..kernel.linear_len() * Self::WIDTH];
+                let parts = [linear, if kernel.normalize { &[] } else { spare }, y];
                 let mut columns = tile.chunks_exact_mut(stride);
-                for (part, factor) in parts {
+                let (scale, faint) = (root * summary.scale, self.constant(T::FAINT));
+                for (bump, column) in
+                    self.entries(forward.bumps).take(kernel.count).zip(&mut columns)
+                {
+                    // Subnormal products would stall the sums.
+                    let bump = self.load(bump) * scale;
+                    bump.if_below(faint, self.constant(0.0), bump).store(&mut column[at..]);
+                }
+                for part in parts {
                     for (entry, column) in self.entries(part).zip(&mut columns) {
-                        (self.load(entry) * factor).store(&mut column[at..]);
+                        (self.load(entry) * root).store(&mut column[at..]);
                     }
                 }
                 if let Sink::Design(table) = &mut sink {

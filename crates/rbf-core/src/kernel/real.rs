@@ -20,15 +20,28 @@ pub trait Real: SimdFloatElement + Precision + Send + Sync + 'static {
 /// What differs between the precisions. Users cannot name it, which seals [`Real`].
 pub trait Precision: Sized {
     const MANTISSA_BITS: u32;
-    /// A bump below this power of two is zero, so that products of two bumps stay normal.
+    const EXPONENT_BIAS: f64;
+    /// A bump below this power of two is zero, so that no product with it is subnormal.
     const FLUSH_BELOW: f64;
-    /// `(2^r - 1) / r` on `[-1/2, 1/2]`, highest power first, interpolated at Chebyshev nodes.
-    const EXP2_POLYNOMIAL: &[f64];
+    /// A sum of bumps above this loses nothing to that flush, and a square of it is normal.
+    const FAINT: f64 = f64::from_bits(((1023.0 + 0.6 * Self::FLUSH_BELOW) as u64) << 52);
+    const EXP2: Exp2;
     /// How many terms of the series for `atanh` a logarithm needs.
     const LN_TERMS: usize;
 
     /// Not generic, so that the kernels are compiled once, here, and not in every dependent.
     fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
+}
+
+/// `2^r` on `[-1/2, 1/2]`, interpolated at Chebyshev nodes. The lowest power comes first.
+pub enum Exp2 {
+    Polynomial([f64; 6]),
+    /// `(Q + P) / (Q - P)` with an odd `P` and an even, monic `Q`. It takes half the
+    /// multiplications of a polynomial as accurate, and the divider is otherwise idle.
+    Ratio {
+        odd: [f64; 3],
+        even: [f64; 2],
+    },
 }
 
 pub enum Job<'a, T> {
@@ -62,7 +75,7 @@ fn run<S: Simd, T: Real>(simd: S, job: Job<'_, T>, memory: &mut [T]) {
 }
 
 macro_rules! real {
-    ($type:ident, flush_below: $flush:expr, ln_terms: $terms:expr, exp2: $polynomial:expr) => {
+    ($type:ident, flush_below: $flush:expr, ln_terms: $terms:expr, exp2: $exp2:expr) => {
         impl Real for $type {
             const LARGEST: f64 = $type::MAX as f64;
             const EPSILON: f64 = $type::EPSILON as f64;
@@ -80,8 +93,9 @@ macro_rules! real {
 
         impl Precision for $type {
             const MANTISSA_BITS: u32 = $type::MANTISSA_DIGITS - 1;
+            const EXPONENT_BIAS: f64 = ($type::MAX_EXP - 1) as f64;
             const FLUSH_BELOW: f64 = $flush;
-            const EXP2_POLYNOMIAL: &[f64] = &$polynomial;
+            const EXP2: Exp2 = $exp2;
             const LN_TERMS: usize = $terms;
 
             fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]) {
@@ -91,24 +105,16 @@ macro_rules! real {
     };
 }
 
-real!(f32, flush_below: -48.0, ln_terms: 5, exp2: [
-    0.0013381302537320797,
-    0.009666368515385448,
-    0.05550381013796457,
+real!(f32, flush_below: -80.0, ln_terms: 5, exp2: Exp2::Polynomial([
+    1.0,
+    core::f64::consts::LN_2,
     0.2402234903802036,
-    core::f64::consts::LN_2,
-]);
+    0.05550381013796457,
+    0.009666368515385448,
+    0.0013381302537320797,
+]));
 
-real!(f64, flush_below: -490.0, ln_terms: 10, exp2: [
-    4.4549605981865186e-10,
-    7.072585949269223e-9,
-    1.0178062445845774e-7,
-    1.321544258792169e-6,
-    1.525273382983612e-5,
-    0.0001540353044173605,
-    0.0013333558146416936,
-    0.009618129107606888,
-    0.0555041086648216,
-    0.24022650695910097,
-    core::f64::consts::LN_2,
-]);
+real!(f64, flush_below: -490.0, ln_terms: 10, exp2: Exp2::Ratio {
+    odd: [1513.860750670445, 20.2016706494636, 0.023094399453830353],
+    even: [4368.078795177389, 233.1777519752325],
+});
