@@ -2,12 +2,11 @@
 
 use crate::shell::{root, scratch};
 use anyhow::{Result, ensure};
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rbf_fixtures::Random;
 use std::process::ExitCode;
 
 pub fn run() -> Result<()> {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut random = Random::new(1);
     let folder = scratch("demo")?;
     for (name, rows) in [("train.csv", 2000), ("test.csv", 500)] {
         std::fs::write(folder.join(name), simulate(rows, &mut random))?;
@@ -28,20 +27,20 @@ pub fn run() -> Result<()> {
 }
 
 /// The drop over 100 m of steel pipe.
-fn simulate(rows: usize, random: &mut Xoshiro256PlusPlus) -> String {
+fn simulate(rows: usize, random: &mut Random) -> String {
     const DENSITY: f64 = 998.0;
     const ROUGHNESS: f64 = 45e-6;
     let mut table = String::from("# Simulated, not measured\nspeed_m_s,bore_mm,water_c,drop_kpa\n");
     for _ in 0..rows {
         let [speed, bore, celsius]: [f64; 3] =
-            [0.5..3.0, 25.0..100.0, 5.0..80.0].map(|range| random.random_range(range));
+            [(0.5, 3.0), (25.0, 100.0), (5.0, 80.0)].map(|(low, high)| random.uniform(low, high));
         let diameter = bore / 1000.0;
         let viscosity = 2.414e-5 * 10f64.powf(247.8 / (celsius + 133.15));
         let reynolds = DENSITY * speed * diameter / viscosity;
         let friction =
             (1.8 * ((ROUGHNESS / diameter / 3.7).powf(1.11) + 6.9 / reynolds).log10()).powi(-2);
         let drop = friction * 100.0 / diameter * DENSITY * speed * speed / 2000.0;
-        let noisy = drop * random.random_range(0.99..1.01);
+        let noisy = drop * random.uniform(0.99, 1.01);
         table += &format!("{speed:.3},{bore:.2},{celsius:.1},{noisy:.3}\n");
     }
     table

@@ -4,9 +4,8 @@ use super::peers::{Peers, number};
 use super::print_table;
 use super::timing::fastest;
 use anyhow::{Context, Result};
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 use rbf_core::{Block, BlockSpec, Loss, Matrix, Real, Rows, Scratch};
+use rbf_fixtures::Random;
 use std::hint::black_box;
 
 const ROWS: usize = 16_384;
@@ -42,21 +41,12 @@ pub fn run(peers: &Peers) -> Result<()> {
     Ok(())
 }
 
-pub fn normal(random: &mut Xoshiro256PlusPlus) -> f64 {
-    let (radius, turn): (f64, f64) = (random.random(), random.random());
-    (-2.0 * (1.0 - radius).ln()).sqrt() * (std::f64::consts::TAU * turn).cos()
-}
-
 /// A normalized block with round bumps, as the peers evaluate.
-pub fn random_block(
-    centers: usize,
-    inputs: usize,
-    random: &mut Xoshiro256PlusPlus,
-) -> Result<Block> {
+pub fn random_block(centers: usize, inputs: usize, random: &mut Random) -> Result<Block> {
     let spec = BlockSpec {
-        centers: Matrix::from_fn(centers, inputs, |_, _| normal(random)),
-        widths: Matrix::from_fn(centers, 1, |_, _| (0.5 / random.random_range(0.3..1.0f64)).sqrt()),
-        output_weights: Matrix::from_fn(1, centers, |_, _| normal(random)),
+        centers: Matrix::from_fn(centers, inputs, |_, _| random.normal()),
+        widths: Matrix::from_fn(centers, 1, |_, _| (0.5 / random.uniform(0.3, 1.0)).sqrt()),
+        output_weights: Matrix::from_fn(1, centers, |_, _| random.normal()),
         bias: vec![0.0],
         normalize: true,
         ..BlockSpec::default()
@@ -66,8 +56,8 @@ pub fn random_block(
 
 /// Seconds for one pass over the rows.
 fn time<T: Real>(job: &str, centers: usize, inputs: usize) -> Result<f64> {
-    let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
-    let table: Vec<T> = (0..ROWS * (inputs + 1)).map(|_| T::from_f64(normal(random))).collect();
+    let random = &mut Random::new(0);
+    let table: Vec<T> = (0..ROWS * (inputs + 1)).map(|_| T::from_f64(random.normal())).collect();
     let columns: Vec<&[T]> = table.chunks(ROWS).collect();
     let (x, y) = (Rows::by_column(&columns[1..])?, Rows::by_column(&columns[..1])?);
     let kernel = random_block(centers, inputs, random)?.kernel::<T>()?;

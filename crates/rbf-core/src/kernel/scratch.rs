@@ -15,6 +15,11 @@ impl InstructionSet {
         Self { level: Level::try_detect().unwrap_or(Level::baseline()) }
     }
 
+    /// Plain arithmetic: slow, and the same bits on every processor.
+    pub fn portable() -> Self {
+        Self { level: Level::fallback() }
+    }
+
     /// Every one that can run here, from narrowest to widest.
     pub fn available() -> Vec<Self> {
         let best = Self::best().level;
@@ -24,11 +29,11 @@ impl InstructionSet {
             best.as_sse4_2().map(Simd::level),
             best.as_avx2().map(Simd::level),
             best.as_avx512().map(Simd::level),
-            best.is_fallback().then_some(best),
+            
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let levels = [Some(best)];
-        levels.into_iter().flatten().map(|level| Self { level }).collect()
+        [Self::portable()].into_iter().chain(levels.into_iter().flatten().map(|level| Self { level })).collect()
     }
 }
 

@@ -1,0 +1,75 @@
+use crate::Folder;
+use serde_json::json;
+
+const FIT: &str = "fit train.csv --target y --set centers=12 --set shape=round";
+
+#[test]
+fn a_fit_logs_placement_and_movement_and_predicts_well() {
+    let folder = Folder::new();
+    let log = folder.ok(&format!("{FIT} -o m.json")).log;
+    assert!(log.contains("RBF12 placed by kmeans") && log.contains("RBF12 centres moved"), "{log}");
+    assert!(folder.test_rmse("m.json") < 0.02);
+    let shown = folder.json("show m.json --json");
+    assert_eq!((&shown["inputs"], &shown["outputs"]), (&json!(["x1", "x2"]), &json!(["y"])));
+    // Centres, widths, weights, linear weights, bias, means and deviations.
+    assert_eq!(shown["parameters"], 24 + 12 + 12 + 2 + 1 + 4);
+    assert!(folder.ok("show m.json").out.contains("RBF12 reads x1, x2"));
+}
+
+#[test]
+fn json_binary_and_a_pasted_block_predict_the_same_bits() {
+    let folder = Folder::new();
+    folder.ok(&format!("{FIT} -o m.json --set shape=rotated"));
+    folder.ok(&format!("{FIT} -o m.rbf --set shape=rotated --threads 8 --set train.seed=99"));
+    folder.write("pasted.json", folder.json("show m.rbf --json")["blocks"][0].to_string());
+    let [json, binary, pasted] =
+        ["m.json", "m.rbf", "pasted.json"].map(|m| folder.ok(&format!("predict {m} test.csv")).out);
+    assert!(json.lines().count() == 101 && json == binary && json == pasted);
+}
+
+#[test]
+fn set_overrides_the_config_file() {
+    let folder = Folder::new();
+    folder.write("c.yaml", "model:\n  ref_functions:\n    - rbf: {centers: 5, shape: round, linear: False}\ntrain: {steps: 3}\n");
+    let log = folder.ok("fit train.csv -t y -o m.json --config c.yaml --set centers=7").log;
+    let block = &folder.json("show m.json --json")["blocks"][0];
+    assert!(block["name"] == "RBF7" && block["linear_weights"].is_null());
+    assert!(log.contains("3 iterations: reached the iteration limit"), "{log}");
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_the_model_untouched() {
+    let folder = Folder::new();
+    folder.write("m.json", "earlier");
+    folder.write("word.csv", "a,b,y\n1,2,3\n4,five,6\n7,8,9\n");
+    folder.write("negative.csv", "a,w,y\n1,2,3\n4,-5,6\n7,8,9\n");
+    folder.write("typo.yaml", "train:\n  stepz: 3\n");
+    let cases: [(&str, &[&str]); 13] = [
+        ("nowhere.csv -t y", &["nowhere.csv"]),
+        ("word.csv -t y", &["word.csv", "line 3", "\"b\"", "five"]),
+        ("negative.csv -t y --weight w", &["negative.csv", "\"w\"", "-5"]),
+        ("train.csv -t yy", &["train.csv", "\"yy\"", "nearest is \"y\""]),
+        ("train.csv -t y --inputs x1,y", &["\"y\"", "twice"]),
+        ("train.csv -t y --set centers=1", &["centers"]),
+        ("train.csv -t y --set width=nan", &["width", "NaN"]),
+        ("train.csv -t y --set center_radius=.nan", &["center_radius", "NaN"]),
+        ("train.csv -t y --set train.ridge_alpha=-1", &["ridge_alpha"]),
+        ("train.csv -t y --set shape=square", &["shape", "round, axes, rotated"]),
+        ("train.csv -t y --set dim=3", &["dim", "number of inputs"]),
+        ("train.csv -t y --dev-fraction 1", &["dev_fraction"]),
+        ("train.csv -t y --config typo.yaml", &["typo.yaml", "train.stepz", "\"train.steps\""]),
+    ];
+    for (arguments, words) in cases {
+        folder.fails(&format!("fit {arguments} -o m.json"), words);
+        assert_eq!(folder.text("m.json"), "earlier");
+    }
+    folder.fails("fit train.csv -t y -o m.txt", &[".json or .rbf"]);
+}
+
+#[test]
+fn without_a_name_the_model_takes_the_tables_and_replaces_nothing() {
+    let folder = Folder::new();
+    folder.ok(FIT);
+    assert!(folder.test_rmse("train.json") < 0.02);
+    folder.fails(FIT, &["train.json", "exists already"]);
+}

@@ -1,0 +1,4 @@
+//! Placement, through the public interface.
+
+mod placement;
+mod reference;

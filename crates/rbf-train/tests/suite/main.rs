@@ -1,0 +1,30 @@
+//! Training, through the public interface.
+
+mod lbfgs;
+mod neuron;
+
+use rbf_core::Network;
+use rbf_train::{Column, Dataset, Score};
+
+const NAMES: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
+
+/// The last column is the target.
+fn dataset(table: &[Vec<f64>]) -> Dataset<'_> {
+    let mut columns: Vec<_> =
+        NAMES.iter().zip(table).map(|(name, values)| Column::new(name, values)).collect();
+    let target = columns.split_off(table.len() - 1);
+    Dataset::new(columns, target).unwrap()
+}
+
+fn rmse(model: &Network, table: &[Vec<f64>]) -> f64 {
+    Score::of(model, &dataset(table)).unwrap()[0].rmse()
+}
+
+/// Its deviation is about 0.5, and no plane comes near it.
+fn ripple(x: &[f64]) -> f64 {
+    (3.0 * x[0]).sin() * (2.0 * x[1]).cos()
+}
+
+fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
