@@ -16,7 +16,7 @@ pub fn run() -> Result<()> {
     );
     std::env::set_current_dir(root())?;
     for command in [
-        "rbf fit target/demo/train.csv --target drop_kpa -o target/demo/pipe.json",
+        "rbf fit target/demo/train.csv --target drop_kpa -o target/demo/pipe.json --export c",
         "rbf score target/demo/pipe.json target/demo/test.csv",
     ] {
         println!("\n$ {command}");

@@ -2,10 +2,12 @@
 
 mod bench;
 mod demo;
+mod golden;
 mod shell;
 
 use anyhow::Result;
 use clap::Parser;
+use rbf_codegen::Language;
 use shell::{cargo, run};
 
 #[derive(Parser)]
@@ -15,6 +17,12 @@ enum Task {
     Test,
     /// Fit a model to a simulated table, and print its held-out error
     Demo,
+    /// Write the exports in testdata/golden afresh
+    Golden {
+        /// Write nothing, and fail on any difference
+        #[arg(long)]
+        check: bool,
+    },
     /// Time and score the product beside its peers
     Bench(bench::Args),
 }
@@ -23,6 +31,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => test(),
         Task::Demo => demo::run(),
+        Task::Golden { check } => golden::run(check),
         Task::Bench(args) => args.run(),
     }
 }
@@ -30,8 +39,19 @@ fn main() -> Result<()> {
 fn test() -> Result<()> {
     if cargo(["nextest", "--version"]).output()?.status.success() {
         run(&mut cargo(["nextest", "run", "--workspace"]))?;
-        run(&mut cargo(["test", "--workspace", "--doc"]))
+        run(&mut cargo(["test", "--workspace", "--doc"]))?;
     } else {
-        run(&mut cargo(["test", "--workspace"]))
+        run(&mut cargo(["test", "--workspace"]))?;
     }
+    // The test runners hide what a passing test prints.
+    for language in Language::all() {
+        if let Some(reason) = rbf_verify::why_skipped(language) {
+            println!("SKIPPED: running the {language} exports, because {reason}");
+        }
+        for linter in language.recipe().linters.iter().filter(|linter| !rbf_verify::can_run(linter))
+        {
+            println!("SKIPPED: `{linter}`, which is not installed");
+        }
+    }
+    Ok(())
 }

@@ -34,3 +34,21 @@ pub fn output(command: &mut Command) -> Result<String> {
     ensure!(output.status.success(), "{command:?} failed");
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
+
+/// Writes an export into `folder`.
+pub fn write_files(folder: &Path, export: &rbf_codegen::Export) -> Result<()> {
+    Ok(export
+        .files
+        .iter()
+        .try_for_each(|file| std::fs::write(folder.join(&file.name), &file.text))?)
+}
+
+/// The command in `line`, whose words are separated by blanks, to run in `folder`.
+pub fn command_in(folder: &Path, line: &str) -> Command {
+    let mut words = line.split_whitespace();
+    let program = words.next().unwrap_or_default();
+    let mut command =
+        Command::new(if program.starts_with("./") { folder.join(program) } else { program.into() });
+    command.args(words).current_dir(folder);
+    command
+}

@@ -5,6 +5,7 @@ mod columns;
 mod commands;
 mod config;
 mod console;
+mod exporting;
 mod paths;
 mod sink;
 mod training;

@@ -1,8 +1,10 @@
 //! What `fit` and `grow` share: their arguments, their tables, and saving the result.
 
 use crate::columns::TableArgs;
+use crate::exporting::{SourceArgs, languages};
 use crate::{Config, console, paths};
 use anyhow::{Context, Result, bail};
+use rbf_codegen::{Precision, Testbench};
 use rbf_core::Network;
 use rbf_io::{Measurements, ModelFormat, TableReader};
 use rbf_train::{Column, Dataset, Dev};
@@ -38,6 +40,9 @@ pub struct TrainingArgs {
     /// One option, such as centers=32 or train.steps=100. It overrides --config
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Also write the model as source code, beside the model file
+    #[arg(long, value_name = "LANG[,LANG]")]
+    export: Vec<String>,
     #[command(flatten)]
     format: TableArgs,
 }
@@ -65,6 +70,7 @@ impl TrainingArgs {
         let inputs = [Some(&self.table), self.dev.as_ref(), self.config.as_ref()];
         paths::check_output(&output, inputs.into_iter().flatten().map(PathBuf::as_path))?;
         ModelFormat::of(&output)?;
+        languages(&self.export, Precision::F64)?;
         let config = Config::load(self.config.as_deref(), &self.set)?;
         if !config.without_effect.is_empty() {
             console::log(format_args!(
@@ -130,7 +136,15 @@ impl TrainingArgs {
         let path = self.model_path();
         rbf_io::save_model(network, &path)?;
         console::log(format_args!("wrote {}", path.display()));
-        Ok(())
+        let (languages, folder) =
+            (languages(&self.export, Precision::F64)?, path.parent().unwrap_or(Path::new("")));
+        SourceArgs::default().write(
+            network,
+            &[&path, &self.table],
+            &languages,
+            Testbench::None,
+            folder,
+        )
     }
 
     fn model_path(&self) -> PathBuf {

@@ -145,6 +145,28 @@ impl Network {
         names
     }
 
+    /// The range of each input: the fitted one, or else that of the centres and two widths beyond.
+    pub fn input_ranges(&self) -> Vec<[f64; 2]> {
+        let mut covered = vec![[f64::INFINITY, f64::NEG_INFINITY]; self.inputs.len()];
+        for node in &self.nodes {
+            for (j, &source) in node.sources.iter().enumerate() {
+                let Some([low, high]) = covered.get_mut(source) else { continue };
+                for (place, width) in
+                    (0..node.block.center_count()).map(|i| node.block.place_in_data_units(i, j))
+                {
+                    (*low, *high) = (low.min(place - 2.0 * width), high.max(place + 2.0 * width));
+                }
+            }
+        }
+        let known =
+            |range: [f64; 2]| if (range[1] - range[0]).is_finite() { range } else { [-1.0, 1.0] };
+        self.inputs
+            .iter()
+            .zip(covered)
+            .map(|(input, covered)| input.range.unwrap_or(known(covered)))
+            .collect()
+    }
+
     /// Whether an input reaches the outputs in the same step. Always true.
     pub const fn has_direct_feedthrough(&self) -> bool {
         true

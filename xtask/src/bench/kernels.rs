@@ -8,7 +8,7 @@ use rbf_core::{Block, BlockSpec, Loss, Matrix, Real, Rows, Scratch};
 use rbf_fixtures::Random;
 use std::hint::black_box;
 
-const ROWS: usize = 16_384;
+pub const ROWS: usize = 16_384;
 
 pub fn run(peers: &Peers) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;

@@ -1,5 +1,7 @@
 //! Benchmarks. Each runs its peer in the same sitting, and prints a Markdown table of ratios.
 
+mod cortex;
+mod exports;
 mod kernels;
 mod peers;
 mod timing;
@@ -22,14 +24,20 @@ pub struct Args {
 enum Suite {
     /// Predict, gradient and Lloyd on one core, beside JAX, C, scikit-learn and faiss
     Kernels,
+    /// Exported C beside a loop under gcc -O2, Java as the model grows, and exporting itself
+    Exports,
+    /// Exported f32 C on an emulated Cortex-M4: agreement, flash and instructions
+    Cortex,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let peers = peers::Peers::new(self.python)?;
+        let peers = || peers::Peers::new(self.python.clone());
         for suite in if self.suites.is_empty() { Suite::value_variants() } else { &self.suites } {
             match suite {
-                Suite::Kernels => kernels::run(&peers)?,
+                Suite::Kernels => kernels::run(&peers()?)?,
+                Suite::Exports => exports::run(&peers()?)?,
+                Suite::Cortex => cortex::run()?,
             }
         }
         Ok(())

@@ -1,23 +1,33 @@
+/// Each command is a module with an `Args` that can `run`.
+macro_rules! commands {
+    ($($variant:ident: $module:ident,)+) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Args),)+
+        }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<()> {
+                match self {
+                    $(Self::$variant(args) => args.run(),)+
+                }
+            }
+        }
+    };
+}
+
+mod export;
 mod fit;
 mod predict;
 mod score;
 mod show;
+mod verify;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Fit(fit::Args),
-    Predict(predict::Args),
-    Score(score::Args),
-    Show(show::Args),
-}
-
-impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
-        match self {
-            Self::Fit(args) => args.run(),
-            Self::Predict(args) => args.run(),
-            Self::Score(args) => args.run(),
-            Self::Show(args) => args.run(),
-        }
-    }
+commands! {
+    Fit: fit,
+    Predict: predict,
+    Score: score,
+    Show: show,
+    Export: export,
+    Verify: verify,
 }

@@ -1,5 +1,6 @@
 //! The `rbf` command, run as users run it.
 
+mod export;
 mod fit;
 mod predict;
 

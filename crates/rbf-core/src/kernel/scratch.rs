@@ -29,11 +29,13 @@ impl InstructionSet {
             best.as_sse4_2().map(Simd::level),
             best.as_avx2().map(Simd::level),
             best.as_avx512().map(Simd::level),
-            
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let levels = [Some(best)];
-        [Self::portable()].into_iter().chain(levels.into_iter().flatten().map(|level| Self { level })).collect()
+        [Self::portable()]
+            .into_iter()
+            .chain(levels.into_iter().flatten().map(|level| Self { level }))
+            .collect()
     }
 }
 

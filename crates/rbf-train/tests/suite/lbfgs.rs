@@ -73,7 +73,9 @@ fn without_curvature_eps_concave_ground_ruins_the_history() {
         let mut values = Vec::new();
         let valley = |x: &[f64], gradient: &mut [f64]| {
             gradient.copy_from_slice(&[-(x[0] / 15.0).sin(), 100.0 * x[1], 1000.0 * x[2]]);
-            values.push(15.0 * ((x[0] / 15.0).cos() + 1.0) + 50.0 * x[1] * x[1] + 500.0 * x[2] * x[2]);
+            values.push(
+                15.0 * ((x[0] / 15.0).cos() + 1.0) + 50.0 * x[1] * x[1] + 500.0 * x[2] * x[2],
+            );
             values[values.len() - 1]
         };
         let config = LbfgsConfig { curvature_eps, ..LbfgsConfig::default() };

@@ -1,0 +1,39 @@
+use crate::exporting::{SourceArgs, languages};
+use anyhow::Result;
+use rbf_codegen::Testbench;
+use std::path::PathBuf;
+
+/// Write a model as source code
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  rbf export model.json --lang c -o firmware --precision f32
+  rbf export model.json --lang vhdl,st -o out --testbench --port-format Q24.16")]
+pub struct Args {
+    /// A saved model, or a block in YAML or JSON
+    model: PathBuf,
+    /// python, matlab, java, rust, c, cpp, vhdl, verilog, systemverilog, st, or all
+    #[arg(long, short, required = true, value_name = "LANG[,LANG]")]
+    lang: Vec<String>,
+    /// The folder to write to. It is made if need be
+    #[arg(long, short, value_name = "DIR", default_value = ".")]
+    output: PathBuf,
+    /// Add a program that checks the source against the model
+    #[arg(long)]
+    testbench: bool,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let languages = languages(&self.lang, self.source.precision)?;
+        let testbench = if self.testbench { Testbench::Complete } else { Testbench::None };
+        self.source.write(
+            &rbf_io::load_model(&self.model)?,
+            &[&self.model],
+            &languages,
+            testbench,
+            &self.output,
+        )
+    }
+}

@@ -1,0 +1,114 @@
+use crate::console::{self, Progress, rounded};
+use crate::exporting::{SourceArgs, languages};
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
+use rbf_codegen::{Language, Testbench};
+use rbf_core::Network;
+use rbf_verify::{Status, Verdict};
+use serde_json::json;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+/// Build and run a model's exports with the installed tools, and compare them with the model
+#[derive(clap::Args)]
+#[command(
+    after_help = "A language whose tool is missing is reported as skipped. The exit status is 1 if any failed.
+
+Examples:
+  rbf verify model.json
+  rbf verify model.json --lang c,rust --precision f32 --json"
+)]
+pub struct Args {
+    /// A saved model, or a block in YAML or JSON
+    model: PathBuf,
+    /// The languages to check
+    #[arg(long, short, value_name = "LANG[,LANG]", default_value = "all")]
+    lang: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// The time that each language may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    timeout: u64,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let languages = languages(&self.lang, self.source.precision)?;
+        let network = rbf_io::load_model(&self.model)?;
+        let (progress, done) = (Progress::new("verifying"), AtomicUsize::new(0));
+        let verify = |&language: &Language| {
+            let verdict =
+                self.verify(&network, language).with_context(|| format!("verifying {language}"));
+            progress
+                .set((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / languages.len() as f64);
+            Ok((language, verdict?))
+        };
+        let verdicts =
+            languages.par_iter().with_max_len(1).map(verify).collect::<Result<Vec<_>>>()?;
+        drop(progress);
+
+        if self.json {
+            console::print_json(
+                &verdicts.iter().map(|(language, verdict)| as_json(*language, verdict)).collect(),
+            )?;
+        } else {
+            verdicts
+                .iter()
+                .try_for_each(|(language, verdict)| console::print(as_text(*language, verdict)))?;
+        }
+        let failed: Vec<_> = verdicts
+            .iter()
+            .filter(|(_, verdict)| verdict.status == Status::Fail)
+            .map(|(language, _)| language.name())
+            .collect();
+        if !failed.is_empty() {
+            bail!("{}: failed in {}", self.model.display(), failed.join(", "));
+        }
+        Ok(())
+    }
+
+    fn verify(&self, network: &Network, language: Language) -> Result<Verdict> {
+        Ok(match self.source.generate(network, &self.model, language, Testbench::Quick) {
+            Ok(export) => rbf_verify::verify(language, &export, Duration::from_secs(self.timeout))?,
+            Err(refusal) => Verdict::new(
+                language,
+                Status::Fail,
+                Some(format!("the export is refused: {refusal}")),
+            ),
+        })
+    }
+}
+
+fn as_json(language: Language, verdict: &Verdict) -> serde_json::Value {
+    json!({
+        "lang": language.name(),
+        "status": verdict.status.name(),
+        "tool": verdict.tool,
+        "max_error": verdict.max_error,
+        "unit": if language.is_hdl() { "lsb" } else { "scale" },
+        "reason": verdict.reason,
+        "warnings": verdict.warnings,
+        "skipped_linters": verdict.skipped_linters,
+    })
+}
+
+fn as_text(language: Language, verdict: &Verdict) -> String {
+    let unit = if language.is_hdl() { "LSB" } else { "of the output's scale" };
+    let mut notes: Vec<String> = verdict
+        .max_error
+        .iter()
+        .map(|&error| format!("worst error {} {unit}", rounded(error, 2)))
+        .collect();
+    notes.extend(verdict.reason.iter().chain(&verdict.warnings).cloned());
+    notes.extend(
+        verdict
+            .skipped_linters
+            .iter()
+            .map(|linter| format!("{linter} is not installed, so its check was skipped")),
+    );
+    format!("{language:14}{:9}{:10}{}", verdict.status.name(), verdict.tool, notes.join("; "))
+}

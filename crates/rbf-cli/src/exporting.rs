@@ -1,0 +1,111 @@
+//! What `export`, `verify` and `--export` share.
+
+use crate::console::{self, rounded};
+use crate::paths;
+use anyhow::{Context, Result};
+use rbf_codegen::{Export, Language, Options, Precision, Testbench};
+use rbf_core::Network;
+use rbf_hdl::PortFormat;
+use rbf_io::OutputFile;
+use std::path::Path;
+
+#[derive(clap::Args, Default)]
+pub struct SourceArgs {
+    /// The name of the entry point and the files [default: the model file's stem]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// f64, or f32 for c, cpp, rust, java and st
+    #[arg(long, default_value = "f64")]
+    pub precision: Precision,
+    /// The signed fixed-point ports of the HDLs: bits before the point, with the sign, and after it
+    #[arg(long, value_name = "Qm.n", default_value = "Q16.16")]
+    pub port_format: PortFormat,
+}
+
+/// The languages in lists such as `c,python`. `all` stands for each that has the precision.
+pub fn languages(lists: &[String], precision: Precision) -> Result<Vec<Language>> {
+    let mut languages = Vec::new();
+    for name in lists.iter().flat_map(|list| list.split(',')) {
+        let all = Language::all()
+            .filter(|language| precision == Precision::F64 || language.supports_f32());
+        for language in
+            if name.eq_ignore_ascii_case("all") { all.collect() } else { vec![name.parse()?] }
+        {
+            if !languages.contains(&language) {
+                languages.push(language);
+            }
+        }
+    }
+    Ok(languages)
+}
+
+impl SourceArgs {
+    pub fn generate(
+        &self,
+        network: &Network,
+        model: &Path,
+        language: Language,
+        testbench: Testbench,
+    ) -> Result<Export, rbf_hdl::Error> {
+        let options = Options {
+            precision: self.precision,
+            testbench,
+            ..Options::named(&self.wanted_name(model))
+        };
+        rbf_hdl::export(network, language, &options, self.port_format)
+    }
+
+    /// Writes every language or, if one is refused, none. `inputs` are never overwritten, and the
+    /// first of them is the model.
+    pub fn write(
+        &self,
+        network: &Network,
+        inputs: &[&Path],
+        languages: &[Language],
+        testbench: Testbench,
+        folder: &Path,
+    ) -> Result<()> {
+        let generate = |&language| {
+            self.generate(network, inputs[0], language, testbench)
+                .with_context(|| format!("{} as {language}", inputs[0].display()))
+        };
+        let exports = languages.iter().map(generate).collect::<Result<Vec<_>>>()?;
+        std::fs::create_dir_all(folder).context(folder.display().to_string())?;
+        let files: Vec<_> = exports
+            .iter()
+            .flat_map(|export| &export.files)
+            .map(|file| (folder.join(&file.name), &file.text))
+            .collect();
+        for (path, _) in &files {
+            paths::check_output(path, inputs.iter().copied())?;
+            paths::check_generated(path)?;
+        }
+        for (path, text) in files {
+            OutputFile::write(&path, text.as_bytes())?;
+            console::log(format_args!("wrote {}", path.display()));
+        }
+        for (language, export) in languages.iter().zip(&exports) {
+            if export.name != self.wanted_name(inputs[0]) {
+                console::log(format_args!(
+                    "{:?} is no free name in {language}, so it is {}",
+                    self.wanted_name(inputs[0]),
+                    export.name
+                ));
+            }
+        }
+        let errors = exports.first().and_then(|export| export.f32_errors.as_ref());
+        network.outputs.iter().zip(errors.into_iter().flatten()).try_for_each(|(output, &error)| {
+            console::print(format_args!(
+                "{}: the worst error of f32 against f64 over the check vectors is {}",
+                output.name,
+                rounded(error, 2)
+            ))
+        })
+    }
+
+    fn wanted_name(&self, model: &Path) -> String {
+        self.name
+            .clone()
+            .unwrap_or_else(|| model.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+    }
+}

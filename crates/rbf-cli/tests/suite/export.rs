@@ -1,0 +1,63 @@
+use crate::{Folder, Run};
+
+#[test]
+fn a_fit_goes_straight_to_source_that_verifies() {
+    let folder = Folder::new();
+    folder.ok("fit train.csv -t y -o gain.json --set centers=4 --set shape=round --export c,rust");
+    assert!(folder.text("gain.h").contains("void gain(const double u[2], double y[1]);"));
+    let verdict = &folder.json("verify gain.json --lang rust --json")[0];
+    assert!(
+        verdict["status"] == "pass"
+            && verdict["tool"] == "rustc"
+            && verdict["max_error"].as_f64().unwrap() < 1e-12
+    );
+}
+
+#[test]
+fn a_missing_tool_is_skipped_and_named() {
+    let folder = Folder::new();
+    let run = Run::of(folder.command("verify block.yaml --json").env("PATH", folder.path("")));
+    let verdicts: Vec<serde_json::Value> = serde_json::from_str(&run.out).unwrap();
+    assert_eq!(verdicts.len(), 10);
+    assert!(verdicts.iter().all(|v| v["status"] == "skipped"
+        && v["max_error"].is_null()
+        && v["reason"].as_str().unwrap().contains("install")));
+}
+
+#[test]
+fn f32_prints_its_worst_error() {
+    let out = Folder::new().ok("export block.yaml --lang c --precision f32 -o out --testbench").out;
+    let error: f64 = out.split_whitespace().last().unwrap().parse().unwrap();
+    assert!(error > 1e-9 && error < 1e-6, "{out}");
+}
+
+#[test]
+fn a_refusal_writes_nothing() {
+    let folder = Folder::new();
+    folder.fails(
+        "export block.yaml --lang c,simulink -o out --testbench",
+        &["no Simulink counterpart", "matlab"],
+    );
+    folder.write("wide.yaml", "{centers: [[100000], [101000]], widths: 500, output_weights: [[1, 2]], bias: [0], inputs: [Pa]}");
+    folder.fails(
+        "export wide.yaml --lang c,vhdl -o out",
+        &["\"Pa\"", "cannot hold", "--port-format Q20.16"],
+    );
+    assert!(!folder.path("out").exists());
+    folder.ok("export wide.yaml --lang vhdl -o out --port-format Q20.16");
+    folder.write(
+        "fine.yaml",
+        "{centers: [[0]], widths: 1e-5, output_weights: [[1]], bias: [0], inputs: [strain]}",
+    );
+    folder.fails("export fine.yaml --lang verilog", &["\"strain\"", "too coarse", "--port-format"]);
+}
+
+#[test]
+fn an_export_replaces_only_earlier_exports() {
+    let folder = Folder::new();
+    folder.ok("export block.yaml --lang all --testbench");
+    folder.ok("export block.yaml --lang all --testbench");
+    folder.write("block.py", "print('mine')");
+    folder.fails("export block.yaml --lang python", &["block.py", "no export of rbf"]);
+    assert_eq!(folder.text("block.py"), "print('mine')");
+}

@@ -1,0 +1,40 @@
+/// Why a model was not exported.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option is not valid, or a parameter does not fit the precision.
+    #[error(transparent)]
+    Invalid(#[from] rbf_core::Error),
+    /// Simulink was asked for.
+    #[error(
+        "an RBF block has no Simulink counterpart: Simulink's library has no such block, so there \
+         is no source and no testbench. Export to `matlab`, and call that from a MATLAB Function block"
+    )]
+    Simulink,
+    /// The language is exported in f64 only.
+    #[error("{0} has no f32 export")]
+    NoSinglePrecision(&'static str),
+    /// In f32 the model would be another model.
+    #[error(
+        "in f32, the output {output:?} is off by {:.0}% of its scale; an input or a weight needs \
+         more digits than f32 has, so use f64",
+        100.0 * share
+    )]
+    TooInexact {
+        /// The output's name.
+        output: String,
+        /// The worst error over the output's scale.
+        share: f64,
+    },
+    /// An HDL was asked for without ports.
+    #[error("{0} needs a port format: export it with `rbf_hdl::export`")]
+    NoPorts(&'static str),
+    /// The model passes a limit of the language.
+    #[error("the model is too large for {language}: {reason}")]
+    TooLarge {
+        /// The language.
+        language: &'static str,
+        /// Its limit.
+        reason: &'static str,
+    },
+}

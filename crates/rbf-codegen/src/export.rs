@@ -1,0 +1,170 @@
+use crate::module::{Checks, Module};
+use crate::program::Program;
+use crate::{
+    CheckVectors, Error, Language, OperationCount, Testbench, interpret, lower, names, split,
+};
+use rbf_core::Network;
+
+/// Agreement in f64, as a share of an output's scale.
+const PARITY: f64 = 1e-12;
+/// An f32 export that strays further than this share of an output's scale is refused.
+const F32_LIMIT: f64 = 0.02;
+
+/// The floating-point type of exported code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    /// Double precision.
+    #[default]
+    F64,
+    /// Single precision: for C, C++, Rust, Java and Structured Text.
+    F32,
+}
+
+impl std::str::FromStr for Precision {
+    type Err = rbf_core::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::Err::choose("precision", text, &[("f64", Self::F64), ("f32", Self::F32)])
+    }
+}
+
+/// The signed fixed-point ports of an HDL module. `rbf-hdl` chooses and checks them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PortBits {
+    /// The bits before the point, the sign among them.
+    pub integer: u8,
+    /// The bits after it.
+    pub fraction: u8,
+}
+
+/// How to export.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The name of the entry point and the files. It is made legal where it is not.
+    pub name: String,
+    /// The floating-point type.
+    pub precision: Precision,
+    /// Whether to add a self-checking program.
+    pub testbench: Testbench,
+    /// The ports, which only the HDLs have.
+    pub ports: Option<PortBits>,
+}
+
+impl Options {
+    /// Double precision, and no testbench.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            precision: Precision::F64,
+            testbench: Testbench::None,
+            ports: None,
+        }
+    }
+}
+
+/// One generated file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// Its name, without a folder.
+    pub name: String,
+    /// Its content, in ASCII.
+    pub text: String,
+}
+
+/// A model as source code.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Export {
+    /// The name that the entry point got.
+    pub name: String,
+    /// The model's source, and then its testbench.
+    pub files: Vec<SourceFile>,
+    /// The identifier of each input, in the languages that name them.
+    pub input_ports: Vec<String>,
+    /// The identifier of each output, likewise.
+    pub output_ports: Vec<String>,
+    /// What one call costs.
+    pub operations: OperationCount,
+    /// In f32: each output's worst error against f64 near the data, in its own units.
+    pub f32_errors: Option<Vec<f64>>,
+}
+
+/// Writes `network` in `language`. The same model and options give the same bytes.
+pub fn export(network: &Network, language: Language, options: &Options) -> Result<Export, Error> {
+    let single = options.precision == Precision::F32;
+    if single && !language.supports_f32() {
+        return Err(Error::NoSinglePrecision(language.name()));
+    }
+    let ports = match options.ports {
+        Some(ports) if ports.integer > 0 => ports,
+        _ if language.is_hdl() => return Err(Error::NoPorts(language.name())),
+        _ => PortBits { integer: 0, fraction: 0 },
+    };
+    let program = lower::lower(network, options.precision)?;
+    let f32_errors = single.then(|| f32_errors(network, &program)).transpose()?;
+    let input_ports = names::ports("in", network.inputs.iter().map(|input| &*input.name));
+    let output_ports = names::ports("out", network.outputs.iter().map(|output| &*output.name));
+    let is_port = |name: &str| {
+        input_ports.iter().chain(&output_ports).any(|port| port.eq_ignore_ascii_case(name))
+    };
+    let name = names::entry_point(&options.name, |name| language.reserves(name) || is_port(name));
+    let operations = OperationCount::of(&program);
+
+    let backend = language.backend();
+    let module = Module {
+        network,
+        name: &name,
+        input_ports: &input_ports,
+        output_ports: &output_ports,
+        operations,
+        single,
+        ports,
+        plan: split::plan(&program),
+    };
+    let mut files = (backend.source)(&module)?;
+    if let Some(testbench) = backend.testbench.filter(|_| options.testbench != Testbench::None) {
+        let mut vectors = CheckVectors::new(network, options.testbench, |x| {
+            if single { f64::from(x as f32) } else { x }
+        })?;
+        // Another maths library or a fused multiply-add rounds otherwise, but no more.
+        let tolerance = if single { 8.0 * worst_share(&program, &vectors) + 2e-6 } else { PARITY };
+        if backend.has_nan {
+            vectors.add_nan(network)?;
+        }
+        files.push(testbench(&module, &Checks { vectors, tolerance }));
+    }
+    Ok(Export { name, files, input_ports, output_ports, operations, f32_errors })
+}
+
+/// The inputs are not rounded first: what f32 loses of them counts too.
+fn f32_errors(network: &Network, program: &Program) -> Result<Vec<f64>, Error> {
+    let vectors = CheckVectors::new(network, Testbench::Quick, |x| x)?;
+    let found = interpret::run_in_f32(program, &vectors.inputs[..vectors.near]);
+    let worst = |(k, found): (usize, &Vec<f32>)| {
+        let errors = found
+            .iter()
+            .zip(&vectors.expected)
+            .map(|(&found, row)| (f64::from(found) - row[k]).abs());
+        let worst = errors
+            .map(|error| if error.is_nan() { f64::INFINITY } else { error })
+            .fold(0.0, f64::max);
+        let output = &network.outputs[k];
+        let spread = output.range.map(|[low, high]| high - low).filter(|&spread| spread > 0.0);
+        match worst / spread.unwrap_or(vectors.scales[k]) {
+            share if share > F32_LIMIT && worst > 1e-37 => {
+                Err(Error::TooInexact { output: output.name.clone(), share })
+            }
+            _ => Ok(worst),
+        }
+    };
+    found.iter().enumerate().map(worst).collect()
+}
+
+fn worst_share(program: &Program, vectors: &CheckVectors) -> f64 {
+    let found = interpret::run_in_f32(program, &vectors.inputs);
+    let share = |row: usize, k: usize| {
+        (f64::from(found[k][row]) - vectors.expected[row][k]).abs() / vectors.scale(row, k)
+    };
+    (0..found.len())
+        .flat_map(|k| (0..vectors.inputs.len()).map(move |row| share(row, k)))
+        .fold(0.0, f64::max)
+}

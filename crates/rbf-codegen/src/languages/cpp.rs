@@ -1,0 +1,80 @@
+use super::c_family::{self, C_WORDS, CFamily};
+use super::{Backend, Recipe};
+use crate::module::{Checks, Module};
+use crate::print::Print;
+use crate::{Error, SourceFile};
+
+pub const BACKEND: Backend = Backend {
+    names: &["cpp", "c++"],
+    has_f32: true,
+    has_nan: true,
+    reserved: &[
+        C_WORDS,
+        "alignas alignof and and_eq bitand bitor catch class compl concept const_cast consteval \
+         constexpr constinit decltype delete dynamic_cast explicit export friend mutable namespace \
+         new noexcept not not_eq nullptr operator or or_eq private protected public requires \
+         static_assert static_cast std template this thread_local throw try typeid typename using \
+         virtual wchar_t xor xor_eq",
+    ],
+    ignores_case: false,
+    one_namespace: false,
+    source,
+    testbench: Some(testbench),
+    recipe: Recipe {
+        steps: &[
+            "g++ -std=c++11 -O1 -Wall -Wextra -Wpedantic -Wdouble-promotion -Werror {name}_tb.cpp -o bench",
+            "./bench",
+        ],
+        linters: &[],
+        drivers: &[],
+        install: "GCC's C++ compiler (Debian: g++)",
+    },
+};
+
+fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
+    let (name, (m, p)) = (module.name, module.sizes());
+    let cpp = CFamily {
+        single: module.single,
+        functions: ["std::exp", "std::log"],
+        helper: &|number| format!("{name}_detail::part{number}"),
+    };
+    let (real, header) = (cpp.real(), cpp.comments(c_family::header(module), 0));
+    let (mut helpers, mut shared) = (String::new(), String::new());
+    if let Some(len) = module.shared_len() {
+        let helper = |(number, body)| {
+            format!(
+                "\ninline void part{number}(std::array<{real}, {len}> &s) noexcept\n{{\n{}}}\n",
+                cpp.helper_body(body, 1)
+            )
+        };
+        let all: String = module.helpers().map(helper).collect();
+        helpers = format!("\nnamespace {name}_detail {{\n{all}\n}} // namespace {name}_detail\n");
+        shared = format!("    std::array<{real}, {len}> s;\n");
+    }
+    let body = cpp.entry_body(module, 1);
+    let text = format!(
+        "{header}
+#ifndef RBF_{name}_HPP
+#define RBF_{name}_HPP
+
+#include <array>
+#include <cmath>
+{helpers}
+inline std::array<{real}, {p}> {name}(const std::array<{real}, {m}> &u) noexcept
+{{
+    std::array<{real}, {p}> y;
+{shared}{body}    return y;
+}}
+
+#endif
+"
+    );
+    Ok(vec![module.file(".hpp", text)])
+}
+
+fn testbench(module: &Module<'_>, checks: &Checks) -> SourceFile {
+    let (name, (m, _), real) = (module.name, module.sizes(), module.pick("double", "float"));
+    let usage =
+        [format!("std::array<{real}, {m}> rbf_u;"), format!("const auto rbf_y = {name}(rbf_u);")];
+    module.file("_tb.cpp", c_family::testbench(module, checks, ".hpp", usage))
+}

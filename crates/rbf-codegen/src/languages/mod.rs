@@ -1,0 +1,133 @@
+//! One file per language. Each holds that language's syntax, and how its tools are run.
+
+mod c;
+mod c_family;
+mod cpp;
+mod java;
+mod limbs;
+mod matlab;
+mod python;
+mod rust;
+mod st;
+mod systemverilog;
+mod verilog;
+mod vhdl;
+
+use crate::module::{Checks, Module};
+use crate::{Error, SourceFile};
+use std::fmt;
+
+const BACKENDS: &[&Backend] = &[
+    &python::BACKEND,
+    &matlab::BACKEND,
+    &java::BACKEND,
+    &rust::BACKEND,
+    &c::BACKEND,
+    &cpp::BACKEND,
+    &vhdl::BACKEND,
+    &verilog::BACKEND,
+    &systemverilog::BACKEND,
+    &st::BACKEND,
+];
+
+pub(crate) struct Backend {
+    /// Its name, and then others that people use.
+    pub names: &'static [&'static str],
+    pub has_f32: bool,
+    pub has_nan: bool,
+    /// Lists of words, separated by blanks, that cannot name the entry point.
+    pub reserved: &'static [&'static str],
+    pub ignores_case: bool,
+    /// Whether the entry point's name must differ from those of its variables.
+    pub one_namespace: bool,
+    pub source: fn(&Module<'_>) -> Result<Vec<SourceFile>, Error>,
+    /// `None` for an HDL, whose testbench `rbf-hdl` writes.
+    pub testbench: Option<fn(&Module<'_>, &Checks) -> SourceFile>,
+    pub recipe: Recipe,
+}
+
+/// How to build and run an export with its testbench, in the folder that holds them.
+///
+/// A command's words are separated by spaces. In them `{name}` stands for [`crate::Export::name`],
+/// and `{matiec}` for matiec's library. The run prints `max_error`, a number, and `PASS` or `FAIL`.
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe {
+    /// The commands, in order.
+    pub steps: &'static [&'static str],
+    /// Checks of the source alone, each worth running if it is installed.
+    pub linters: &'static [&'static str],
+    /// The name and the text of each other file that they need. `{NAME}` is the name in capitals.
+    pub drivers: &'static [(&'static str, &'static str)],
+    /// What to install for the steps.
+    pub install: &'static str,
+}
+
+/// A language to export to. Parse one from its name, or take [`Language::all`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Language(usize);
+
+impl Language {
+    /// Every language.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..BACKENDS.len()).map(Self)
+    }
+
+    /// Its name, such as `cpp`.
+    pub fn name(self) -> &'static str {
+        self.backend().names[0]
+    }
+
+    /// Whether it can be exported in single precision.
+    pub fn supports_f32(self) -> bool {
+        self.backend().has_f32
+    }
+
+    /// Whether it is a hardware description language, with fixed-point ports.
+    pub fn is_hdl(self) -> bool {
+        self.backend().testbench.is_none()
+    }
+
+    /// How its tools are run.
+    pub fn recipe(self) -> Recipe {
+        self.backend().recipe
+    }
+
+    pub(crate) fn backend(self) -> &'static Backend {
+        BACKENDS[self.0]
+    }
+
+    pub(crate) fn reserves(self, name: &str) -> bool {
+        const STEMS: &str = "x y u v r d h t s least bump total part";
+        let Backend { reserved, ignores_case, one_namespace, .. } = *self.backend();
+        let name = if ignores_case { name.to_lowercase() } else { name.into() };
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        reserved.iter().flat_map(|list| list.split_whitespace()).any(|word| word == name)
+            || one_namespace && STEMS.split(' ').any(|word| word == stem)
+    }
+}
+
+impl std::str::FromStr for Language {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let name = text.trim().to_lowercase();
+        if name == "simulink" {
+            return Err(Error::Simulink);
+        }
+        let names: Vec<_> = Self::all().map(|language| (language.name(), language)).collect();
+        let known = Self::all().find(|language| language.backend().names.contains(&&*name));
+        Ok(known.map_or_else(|| rbf_core::Error::choose("lang", text, &names), Ok)?)
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,213 @@
+//! IEC 61131-3 Structured Text.
+
+use super::{Backend, Recipe};
+use crate::module::{Checks, Module};
+use crate::print::{Print, Syntax, digits, if_block};
+use crate::program::Function;
+use crate::{Error, SourceFile};
+
+pub const BACKEND: Backend = Backend {
+    names: &["st", "structured-text", "plc"],
+    has_f32: true,
+    has_nan: false,
+    // Keywords, types, instruction-list operators, the standard library, and vendors' additions.
+    reserved: &[
+        "abs acos action add and andn any array asin at atan bit bool by byte cal calc case \
+        cd char class clk concat configuration constant continue cos ctd ctu ctud cu date delete \
+        derivative dint div do dt dword else elsif en eno eq exit exp expt extends f_trig false \
+        find for from function function_block ge gt hysteresis if in insert int integral interface \
+        jmp ld ldn le left len limit lint ln log lreal lt lword max method mid min mod move mul mux \
+        ne not of on or pid pointer priority program property pt pv r_trig ramp real ref repeat \
+        replace resource ret retain return right rol ror rs rtc sel sema shl shr sin single sint \
+        sqrt sr st step stn string struct sub super tan task then this time to tod tof ton tp \
+        transition true trunc type udint uint ulint until usint var while with word wstring xor \
+        work done passed max_error",
+    ],
+    ignores_case: true,
+    one_namespace: true,
+    source,
+    testbench: Some(testbench),
+    recipe: Recipe {
+        steps: &[
+            "iec2c -I {matiec} -T . project.st",
+            "gcc -w -I {matiec}/C driver.c -o bench -lm",
+            "./bench",
+        ],
+        linters: &["blark parse {name}.st"],
+        drivers: &[
+            ("project.st", "{#include \"{name}.st\"}\n{#include \"{name}_tb.st\"}\n"),
+            ("driver.c", DRIVER),
+        ],
+        install: "matiec (github.com/beremiz/matiec), with its iec2c on PATH, and GCC",
+    },
+};
+
+/// Runs the C that matiec makes of the testbench.
+const DRIVER: &str = r#"#include <stdio.h>
+#include "iec_std_lib.h"
+#include "accessor.h"
+#include "POUS.h"
+TIME __CURRENT_TIME;
+BOOL __DEBUG;
+#include "POUS.c"
+
+int main(void)
+{
+    static {NAME}_TB bench;
+    {NAME}_TB_init__(&bench, 0);
+    {NAME}_TB_body__(&bench);
+    printf("max_error %.3e %s\n", bench.MAX_ERROR.value, bench.PASSED.value ? "PASS" : "FAIL");
+    return !bench.PASSED.value;
+}
+"#;
+
+/// matiec rejects a literal outside of this.
+const LITERALS: std::ops::RangeInclusive<f64> = 1e-37..=1e38;
+
+struct StructuredText<'a>(&'a Module<'a>);
+
+/// A number of any size: if need be, as an exact product with powers of two.
+fn literal(mut value: f64, single: bool) -> String {
+    let mut factors = String::new();
+    while value != 0.0 && value.is_finite() && !LITERALS.contains(&value.abs()) {
+        let power = libm::ldexp(1.0, if value.abs() < 1.0 { -100 } else { 100 });
+        value /= power;
+        factors += &format!(" * {}", digits(power, single));
+    }
+    let text = (digits(value, single) + &factors).to_uppercase();
+    if factors.is_empty() { text } else { format!("({text})") }
+}
+
+impl Syntax for StructuredText<'_> {
+    const ASSIGN: &'static str = ":=";
+    const COMPOUND: bool = false;
+
+    fn literal(&self, value: f64) -> String {
+        literal(value, self.0.single)
+    }
+
+    fn function(&self, function: Function) -> String {
+        if function == Function::Exp { "EXP" } else { "LN" }.into()
+    }
+
+    fn comment(&self, text: &str) -> String {
+        format!("(* {text} *)")
+    }
+
+    fn conditional(
+        &self,
+        test: &str,
+        assign: &dyn Fn(&str) -> String,
+        value: &str,
+        otherwise: Option<&str>,
+    ) -> Vec<String> {
+        if_block(
+            ["IF", " THEN", "ELSE", "END_IF;"],
+            Self::INDENT,
+            test,
+            (assign(value), otherwise.map(assign)),
+        )
+    }
+
+    fn input(&self, index: usize) -> String {
+        self.0.input_ports[index].clone()
+    }
+
+    fn set_output(&self, index: usize, value: &str) -> String {
+        format!("{} := {value};", self.0.output_ports[index])
+    }
+
+    fn shared(&self, place: usize) -> String {
+        format!("work[{place}]")
+    }
+
+    fn call(&self, helper: usize) -> String {
+        format!("done := {}_part{helper}(work := work);", self.0.name)
+    }
+}
+
+fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
+    let (st, name, real) = (StructuredText(module), module.name, module.pick("LREAL", "REAL"));
+    let header =
+        module.header(|j| module.input_ports[j].clone(), |k| module.output_ports[k].clone());
+    let mut text = format!("(*\n{}*)\n", st.indented(header, 1));
+    let declare = |body| st.declarations(body, 1, |names| format!("{names} : {real};"));
+    let mut variables = declare(module.single_body());
+    if let Some(len) = module.shared_len() {
+        text += &format!("\nTYPE\n    {name}_work : ARRAY [0..{}] OF {real};\nEND_TYPE\n", len - 1);
+        variables = format!("    work : {name}_work;\n    done : BOOL;\n");
+    }
+    for (number, body) in module.helpers() {
+        let (variables, body) = (declare(Some(body)), st.helper_body(body, 1));
+        text += &format!(
+            "\nFUNCTION {name}_part{number} : BOOL\nVAR_IN_OUT\n    work : {name}_work;\nEND_VAR\nVAR\n{variables}END_VAR\n\
+             {body}    {name}_part{number} := TRUE;\nEND_FUNCTION\n"
+        );
+    }
+    let ports =
+        |ports: &[String]| st.indented(ports.iter().map(|port| format!("{port} : {real};")), 1);
+    let (inputs, outputs, body) =
+        (ports(module.input_ports), ports(module.output_ports), st.entry_body(module, 1));
+    text += &format!(
+        "\nFUNCTION_BLOCK {name}\nVAR_INPUT\n{inputs}END_VAR\nVAR_OUTPUT\n{outputs}END_VAR\nVAR\n{variables}END_VAR\n\
+         {body}END_FUNCTION_BLOCK\n"
+    );
+    Ok(vec![module.file(".st", text)])
+}
+
+fn testbench(module: &Module<'_>, checks: &Checks) -> SourceFile {
+    let (st, name, vectors) = (StructuredText(module), module.name, &checks.vectors);
+    let mut lines = Vec::new();
+    for (row, (inputs, expected)) in vectors.inputs.iter().zip(&vectors.expected).enumerate() {
+        let arguments = module
+            .input_ports
+            .iter()
+            .zip(inputs)
+            .map(|(port, &x)| format!("{port} := {}", st.literal(x)));
+        lines.push(format!("under_test({});", arguments.collect::<Vec<_>>().join(", ")));
+        for (k, port) in module.output_ports.iter().enumerate() {
+            let found = format!("{}(under_test.{port})", module.pick("", "REAL_TO_LREAL"));
+            let (expected, scale) =
+                (literal(expected[k], false), literal(vectors.scale(row, k), false));
+            lines.push(format!(
+                "max_error := {name}_worst(max_error, {found}, {expected}, {scale});"
+            ));
+        }
+    }
+    let (body, tolerance) = (st.indented(lines, 1), literal(checks.tolerance, false));
+    let text = format!(
+        "(* Checks {name} against the model that it was exported from. Generated by rbf. *)
+
+FUNCTION {name}_worst : LREAL
+VAR_INPUT
+    worst_so_far, found_value, expected_value, value_scale : LREAL;
+END_VAR
+VAR
+    own_error : LREAL;
+END_VAR
+    own_error := ABS(found_value - expected_value) / value_scale;
+    IF own_error <= worst_so_far THEN
+        {name}_worst := worst_so_far;
+    ELSIF own_error > worst_so_far THEN
+        {name}_worst := own_error;
+    ELSE
+        {name}_worst := 1.0E38; (* not a number *)
+    END_IF;
+END_FUNCTION
+
+(* Call it once, and read its outputs. *)
+FUNCTION_BLOCK {name}_tb
+VAR_OUTPUT
+    passed : BOOL;
+    max_error : LREAL;
+END_VAR
+VAR
+    under_test : {name};
+END_VAR
+    max_error := 0.0;
+{body}    passed := max_error <= {tolerance};
+END_FUNCTION_BLOCK
+"
+    );
+    module.file("_tb.st", text)
+}

@@ -1,0 +1,188 @@
+use super::limbs::{self, Limb, Limbs};
+use super::{Backend, Recipe};
+use crate::SourceFile;
+use crate::module::Module;
+use crate::print::{Print, Syntax, digits};
+use crate::program::Function;
+use crate::split::Plan;
+
+pub const WORDS: &str = "always and assign automatic begin buf bufif0 bufif1 case casex casez cell \
+    cmos config deassign default defparam design disable edge else end endcase endconfig \
+    endfunction endgenerate endmodule endprimitive endspecify endtable endtask event for force \
+    forever fork function generate genvar highz0 highz1 if ifnone incdir include initial inout \
+    input instance integer join large liblist library localparam macromodule medium module nand \
+    negedge nmos nor not notif0 notif1 or output parameter pmos posedge primitive pull0 pull1 \
+    pulldown pullup rcmos real realtime reg release repeat rnmos rpmos rtran scalared signed small \
+    specify specparam strong0 strong1 supply0 supply1 table task time tran tri tri0 tri1 triand \
+    trior trireg unsigned use uwire vectored wait wand weak0 weak1 while wire wor xnor xor \
+    bool logic wreal evaluate to_real to_port";
+
+pub const BACKEND: Backend = Backend {
+    names: &["verilog"],
+    has_f32: false,
+    has_nan: false,
+    reserved: &[WORDS],
+    ignores_case: false,
+    one_namespace: true,
+    source: |module| Ok(source(module, Dialect { extension: ".v", net: "wire", variable: "reg" })),
+    testbench: None,
+    recipe: Recipe {
+        steps: &["iverilog -g2005 -Wall -o bench {name}.v {name}_tb.v", "vvp -N bench"],
+        linters: &[],
+        drivers: &[],
+        install: "Icarus Verilog (Debian: iverilog)",
+    },
+};
+
+/// What SystemVerilog spells otherwise.
+pub struct Dialect {
+    pub extension: &'static str,
+    pub net: &'static str,
+    pub variable: &'static str,
+}
+
+/// Functions take no arrays of reals, so helpers pass their bits in one vector.
+struct Verilog<'a> {
+    module: &'a Module<'a>,
+    width: usize,
+}
+
+fn bits(index: usize, width: usize) -> String {
+    format!("[{}:{}]", (index + 1) * width - 1, index * width)
+}
+
+impl Syntax for Verilog<'_> {
+    const INDENT: &'static str = "  ";
+    const COMPOUND: bool = false;
+
+    fn literal(&self, value: f64) -> String {
+        digits(value, false)
+    }
+
+    fn function(&self, function: Function) -> String {
+        if function == Function::Exp { "$exp" } else { "$ln" }.into()
+    }
+
+    fn comment(&self, text: &str) -> String {
+        format!("// {text}")
+    }
+
+    fn input(&self, index: usize) -> String {
+        format!("to_real(u{})", bits(self.module.sizes().0 - 1 - index, self.width))
+    }
+
+    fn set_output(&self, index: usize, value: &str) -> String {
+        format!(
+            "evaluate{} = to_port({value});",
+            bits(self.module.sizes().1 - 1 - index, self.width)
+        )
+    }
+
+    fn shared(&self, place: usize) -> String {
+        format!("$bitstoreal(s{})", bits(place, 64))
+    }
+
+    fn set_shared(&self, place: usize, value: &str) -> String {
+        format!("s{} = $realtobits({value});", bits(place, 64))
+    }
+
+    fn call(&self, helper: usize) -> String {
+        format!("s = part{helper}(s);")
+    }
+}
+
+pub fn source(module: &Module<'_>, dialect: Dialect) -> Vec<SourceFile> {
+    let (name, (m, p), limbs) = (module.name, module.sizes(), Limbs::of(module.ports));
+    let (verilog, Dialect { net, variable, .. }) =
+        (Verilog { module, width: limbs.width }, &dialect);
+    let (header, port) = (verilog.comments(limbs::header(module), 0), bits(0, limbs.width));
+    let inputs =
+        module.input_ports.iter().map(|name| format!("  input {net} signed {port} {name}"));
+    let outputs =
+        module.output_ports.iter().map(|name| format!("  output {net} signed {port} {name}"));
+    let ports = inputs.chain(outputs).collect::<Vec<_>>().join(",\n");
+    let declare = |body| verilog.declarations(body, 2, |names| format!("real {names};"));
+
+    let shared = bits(0, 64 * module.shared_len().unwrap_or(1));
+    let helper = |(number, body)| {
+        let (variables, body) = (declare(Some(body)), verilog.helper_body(body, 3));
+        format!(
+            "\n  function automatic {shared} part{number}(input {shared} state);\n    {variable} {shared} s;\n\
+             {variables}    begin\n      s = state;\n{body}      part{number} = s;\n    end\n  endfunction\n"
+        )
+    };
+    let helpers: String = module.helpers().map(helper).collect();
+    let (variables, clear, read) = match &module.plan {
+        Plan::Single(body) => (declare(Some(body)), "", body.loads.len()),
+        Plan::Helpers { inputs, .. } => {
+            (format!("    {variable} {shared} s;\n"), "      s = 0;\n", inputs.len())
+        }
+    };
+    let [unused, used] = ["off", "on"].map(|state| {
+        if read < m { format!("  // verilator lint_{state} UNUSED\n") } else { String::new() }
+    });
+    let (conversions, body) =
+        (conversions(&verilog, &limbs, variable), verilog.entry_body(module, 3));
+    let (all_inputs, all_outputs) = (bits(0, m * limbs.width), bits(0, p * limbs.width));
+    let text = format!(
+        "{header}
+`timescale 1ns / 1ps
+
+module {name} (
+{ports}
+);
+{conversions}{helpers}
+{unused}  function automatic {all_outputs} evaluate(input {all_inputs} u);
+{used}{variables}    begin
+{clear}{body}    end
+  endfunction
+
+  assign {{{}}} = evaluate({{{}}});
+endmodule
+",
+        module.output_ports.join(", "),
+        module.input_ports.join(", "),
+    );
+    vec![module.file(dialect.extension, text)]
+}
+
+fn conversions(verilog: &Verilog<'_>, limbs: &Limbs, variable: &str) -> String {
+    let (width, top, Limbs { lsb, per_unit, overflow, .. }) = (limbs.width, limbs.width - 1, limbs);
+    // A part-select is unsigned, which is right for all limbs but the first.
+    let read = limbs.each().map(|Limb { high, low, .. }| match high == top {
+        true => format!("to_real = $signed(bits[{high}:{low}]);"),
+        false => format!("to_real = to_real * 65536.0 + bits[{high}:{low}];"),
+    });
+    let write = limbs.each().flat_map(|Limb { high, low, weight, inverse }| {
+        [
+            format!("limb = $rtoi(rest * {inverse});"),
+            format!("bits[{high}:{low}] = limb[{}:0];", high - low),
+            format!("rest = rest - limb * {weight};"),
+        ]
+    });
+    let (read, write) = (verilog.indented(read, 3), verilog.indented(write, 4));
+    format!(
+        "  function automatic real to_real(input [{top}:0] bits);
+    begin
+{read}      to_real = to_real * {lsb};
+    end
+  endfunction
+
+  function automatic [{top}:0] to_port(input real value);
+    {variable} [{top}:0] bits;
+    integer limb;
+    real rest;
+    begin
+      rest = (value < 0.0 ? -value : value) * {per_unit};
+      if (rest >= {overflow}) begin
+        bits = {{{width}{{1'b1}}}} >> 1;
+        to_port = value < 0.0 ? ~bits : bits;
+      end else begin
+{write}        if (rest >= 0.5) bits = bits + {width}'d1;
+        to_port = value < 0.0 ? -bits : bits;
+      end
+    end
+  endfunction
+"
+    )
+}

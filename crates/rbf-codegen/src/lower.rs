@@ -1,0 +1,278 @@
+//! The one place that turns a network's mathematics into assignments.
+
+use crate::names::inert;
+use crate::program::{Assignment, Condition, Expression, Function, Paragraph, Program, Variable};
+use crate::{Error, Precision};
+use rbf_core::{Activation, Block, Network};
+use std::collections::HashSet;
+
+const T: Variable = Variable("t", 0);
+const LEAST: Variable = Variable("least", 0);
+const BUMP: Variable = Variable("bump", 0);
+const TOTAL: Variable = Variable("total", 0);
+
+pub fn lower(network: &Network, precision: Precision) -> Result<Program, Error> {
+    if precision == Precision::F32 {
+        network.evaluator::<f32>()?;
+    }
+    let inputs = numbered("x", network.inputs.len());
+    let mut signals = inputs.clone();
+    signals.extend(numbered("h", network.signal_count() - inputs.len()));
+    for (k, output) in network.outputs.iter().enumerate().rev() {
+        signals[output.signal] = Variable("y", k + 1);
+    }
+
+    let mut builder = Builder { paragraphs: Vec::new(), precision };
+    for (node, written) in network.wiring() {
+        let sources: Vec<Variable> = node.sources.iter().map(|&source| signals[source]).collect();
+        builder.block(&inert(&node.name), &node.block, &sources, &signals[written]);
+    }
+    let outputs = network.outputs.iter().map(|output| signals[output.signal]).collect();
+    let mut program = Program { inputs, outputs, paragraphs: builder.paragraphs };
+    drop_unused(&mut program);
+    Ok(program)
+}
+
+fn numbered(stem: &'static str, count: usize) -> Vec<Variable> {
+    (1..=count).map(|number| Variable(stem, number)).collect()
+}
+
+/// Compilers warn of a value that is never read.
+fn drop_unused(program: &mut Program) {
+    let mut live: HashSet<Variable> = program.outputs.iter().copied().collect();
+    for Paragraph { assignments, .. } in program.paragraphs.iter_mut().rev() {
+        assignments.reverse();
+        assignments.retain(|assignment| {
+            let needed = live.remove(&assignment.target);
+            if needed {
+                assignment.for_each_read(|variable| _ = live.insert(variable));
+            }
+            needed
+        });
+        assignments.reverse();
+    }
+    program.paragraphs.retain(|paragraph| !paragraph.assignments.is_empty());
+}
+
+/// `base + term`, written so that no minus follows another. The bits are the same.
+fn plus(base: impl Into<Expression>, factor: f64, term: impl Fn(f64) -> Expression) -> Expression {
+    if factor.is_sign_negative() { base.into() - term(-factor) } else { base.into() + term(factor) }
+}
+
+fn shifted(base: impl Into<Expression>, offset: f64) -> Expression {
+    if offset == 0.0 { base.into() } else { plus(base, offset, Expression::from) }
+}
+
+fn scaled(base: Expression, factor: f64) -> Expression {
+    if factor == 1.0 { base } else { base * factor }
+}
+
+fn times(factor: f64, variable: Variable) -> Expression {
+    Expression::from(factor) * variable
+}
+
+fn one() -> Expression {
+    1.0.into()
+}
+
+struct Builder {
+    paragraphs: Vec<Paragraph>,
+    precision: Precision,
+}
+
+impl Builder {
+    fn block(&mut self, name: &str, block: &Block, sources: &[Variable], outputs: &[Variable]) {
+        self.paragraph(Some(format!("Block {name}: standardized inputs")));
+        let u = self.standardize(block, sources);
+        if block.center_count() > 0 {
+            let v = self.bump_axes(block, &u);
+            self.bumps(block, &v, outputs);
+        }
+        for (k, &y) in outputs.iter().enumerate() {
+            self.paragraph(Some(format!("Block {name}: output {}", k + 1)));
+            let weights = block.linear_weights.as_ref().map_or(&[][..], |weights| &weights[k]);
+            for (j, (&weight, &u)) in weights.iter().zip(&u).enumerate() {
+                self.accumulate(y, weight, u, j == 0 && block.center_count() == 0);
+            }
+            self.set(y, shifted(y, block.bias[k]));
+            self.activate(block.activation, y);
+            if let Some(clip) = &block.clip {
+                self.clamp(y, y, clip[k]);
+            }
+        }
+    }
+
+    fn standardize(&mut self, block: &Block, sources: &[Variable]) -> Vec<Variable> {
+        let standardized = |(j, &source): (usize, &Variable)| {
+            let (u, (mean, std), mut x) = (Variable("u", j + 1), block.scaling_of(j), source);
+            if let Some(warp) = block.warp_of(j) {
+                self.set(T, scaled(shifted(x, -warp.center), 1.0 / warp.scale));
+                self.choose(u, [T.into(), 0.0.into()], -T, T);
+                self.set(u, Expression::call(Function::Ln, one() + u));
+                self.choose(u, [T.into(), 0.0.into()], -u, u);
+                x = u;
+            }
+            if (mean, std) == (0.0, 1.0) {
+                return x;
+            }
+            self.set(u, scaled(shifted(x, -mean), 1.0 / std));
+            u
+        };
+        sources.iter().enumerate().map(standardized).collect()
+    }
+
+    /// The coordinates that distances are taken in.
+    fn bump_axes(&mut self, block: &Block, u: &[Variable]) -> Vec<Variable> {
+        let reach = if self.precision == Precision::F32 {
+            block.reach::<f32>()
+        } else {
+            block.reach::<f64>()
+        };
+        self.paragraph(Some("Keep distances finite for any input".into()));
+        let v = numbered("v", u.len());
+        u.iter().zip(&v).for_each(|(&u, &v)| self.clamp(v, u, [-reach, reach]));
+        let Some(rotation) = &block.rotation else { return v };
+        let rotated = numbered("r", u.len());
+        for (row, &r) in rotation.iter().zip(&rotated) {
+            self.paragraph((r.1 == 1).then(|| "Rotate to the axes of the bumps".into()));
+            row.iter().zip(&v).for_each(|(&entry, &v)| self.accumulate(r, entry, v, v.1 == 1));
+        }
+        rotated
+    }
+
+    /// Leaves the weighted sums of the bumps in `outputs`.
+    fn bumps(&mut self, block: &Block, v: &[Variable], outputs: &[Variable]) {
+        let centers = block.rotated_centers();
+        let weigh = |builder: &mut Self, i: usize, exponent: Expression| {
+            builder.set(BUMP, Expression::call(Function::Exp, exponent));
+            for (weights, &y) in block.output_weights.iter().zip(outputs) {
+                builder.accumulate(y, weights[i], BUMP, i == 0);
+            }
+        };
+        if !block.normalize {
+            let d = Variable("d", 0);
+            for (i, center) in centers.iter().enumerate() {
+                self.distance(d, block, i, center, v);
+                weigh(self, i, -d);
+            }
+            return;
+        }
+        let distances = numbered("d", centers.rows());
+        for (i, center) in centers.iter().enumerate() {
+            self.distance(distances[i], block, i, center, v);
+        }
+        self.least(
+            &distances,
+            "Measure from the nearest centre, so that the bumps cannot all vanish",
+        );
+        for (i, &d) in distances.iter().enumerate() {
+            self.paragraph((i == 0).then(|| "Weighted sum of the bumps, over their total".into()));
+            weigh(self, i, LEAST - d);
+            self.set(TOTAL, if i == 0 { BUMP.into() } else { TOTAL + BUMP });
+        }
+        self.set(T, one() / TOTAL);
+        outputs.iter().for_each(|&y| self.set(y, y * T));
+    }
+
+    fn least(&mut self, distances: &[Variable], comment: &str) {
+        self.paragraph(Some(comment.into()));
+        self.set(LEAST, distances[0]);
+        distances[1..].iter().for_each(|&d| self.choose(LEAST, [d.into(), LEAST.into()], d, LEAST));
+    }
+
+    /// `d = |v - center|^2 / (2 width^2)`
+    fn distance(&mut self, d: Variable, block: &Block, i: usize, center: &[f64], v: &[Variable]) {
+        let sharpness = |axis| 0.5 / (block.width(i, axis) * block.width(i, axis));
+        self.paragraph(Some(format!("Centre {}", i + 1)));
+        for (axis, (&c, &v)) in center.iter().zip(v).enumerate() {
+            self.set(T, plus(v, -c, Expression::from));
+            let term = if block.has_axis_widths() { times(sharpness(axis), T) * T } else { T * T };
+            self.set(d, if axis == 0 { term } else { d + term });
+        }
+        if !block.has_axis_widths() {
+            self.set(d, d * sharpness(0));
+        }
+    }
+
+    /// Built on `exp` of an argument that is never positive, so that nothing overflows.
+    fn activate(&mut self, activation: Activation, y: Variable) {
+        let negative = || [y.into(), 0.0.into()];
+        let exp = |argument: Expression| Expression::call(Function::Exp, argument);
+        let decay = |builder: &mut Self, rate: f64| {
+            builder.choose(T, negative(), y, -y);
+            builder.set(T, exp(scaled(T.into(), rate)));
+        };
+        match activation {
+            Activation::Identity => {}
+            Activation::Relu => self.choose(y, negative(), 0.0, y),
+            Activation::LeakyRelu => self.choose(y, negative(), y * Activation::LEAK, y),
+            Activation::Elu => self.choose(y, negative(), exp(y.into()) - 1.0, y),
+            Activation::Tanh => {
+                decay(self, 2.0);
+                self.set(T, (one() - T) / (one() + T));
+                self.choose(y, negative(), -T, T);
+            }
+            Activation::Sigmoid => {
+                decay(self, 1.0);
+                self.choose(y, negative(), T, 1.0);
+                self.set(y, y / (one() + T));
+            }
+            Activation::Softplus => {
+                decay(self, 1.0);
+                self.choose(y, negative(), 0.0, y);
+                self.set(y, y + Expression::call(Function::Ln, one() + T));
+            }
+            Activation::Silu => {
+                decay(self, 1.0);
+                self.choose(y, negative(), y * T, y);
+                self.set(y, y / (one() + T));
+            }
+        }
+    }
+
+    fn accumulate(&mut self, sum: Variable, weight: f64, term: Variable, first: bool) {
+        self.set(
+            sum,
+            if first {
+                times(weight, term)
+            } else {
+                plus(sum, weight, |weight| times(weight, term))
+            },
+        );
+    }
+
+    fn clamp(&mut self, target: Variable, value: Variable, [low, high]: [f64; 2]) {
+        self.set(target, value);
+        self.choose(target, [target.into(), low.into()], low, target);
+        self.choose(target, [high.into(), target.into()], high, target);
+    }
+
+    fn paragraph(&mut self, comment: Option<String>) {
+        self.paragraphs.push(Paragraph { comment, assignments: Vec::new() });
+    }
+
+    fn set(&mut self, target: Variable, value: impl Into<Expression>) {
+        let value = value.into();
+        if value != Expression::Read(target) {
+            self.push(Assignment { target, value, condition: None });
+        }
+    }
+
+    /// `target = if left < right { value } else { otherwise }`
+    fn choose(
+        &mut self,
+        target: Variable,
+        [left, right]: [Expression; 2],
+        value: impl Into<Expression>,
+        otherwise: impl Into<Expression>,
+    ) {
+        let condition = Some(Condition { left, right, otherwise: otherwise.into() });
+        self.push(Assignment { target, value: value.into(), condition });
+    }
+
+    fn push(&mut self, assignment: Assignment) {
+        if let Some(paragraph) = self.paragraphs.last_mut() {
+            paragraph.assignments.push(assignment);
+        }
+    }
+}

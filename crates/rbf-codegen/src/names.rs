@@ -1,0 +1,51 @@
+//! Users' text as comments and identifiers, where it must stay text.
+
+use std::collections::HashSet;
+
+const LONGEST_COMMENT: usize = 80;
+/// MATLAB allows 63, and helpers add to a name.
+const LONGEST_IDENTIFIER: usize = 48;
+
+/// A name in quotes, in characters that end no comment and start no escape in any language.
+pub fn inert(name: &str) -> String {
+    let shown = name.chars().take(LONGEST_COMMENT).map(|c| {
+        if c.is_ascii_alphanumeric() || " _-+.,:;=<>()[]%#&!^~|/'".contains(c) {
+            c.into()
+        } else {
+            format!("<U+{:04X}>", u32::from(c))
+        }
+    });
+    let cut = if name.chars().nth(LONGEST_COMMENT).is_some() { "..." } else { "" };
+    format!("\"{}{cut}\"", shown.collect::<String>())
+}
+
+/// The ASCII letters and digits of a name, with single underscores between their runs.
+fn words(name: &str) -> String {
+    let words: Vec<&str> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let joined = words.join("_");
+    joined[..joined.len().min(LONGEST_IDENTIFIER)].trim_end_matches('_').into()
+}
+
+/// A legal name for the entry point, as near to `wanted` as `is_taken` allows.
+pub fn entry_point(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let name = words(wanted);
+    match name.chars().next() {
+        None => "model".into(),
+        Some(first) if first.is_ascii_digit() || is_taken(&name) => format!("model_{name}"),
+        Some(_) => name,
+    }
+}
+
+/// Identifiers that differ even where case is ignored. The prefix keeps them from every keyword.
+pub fn ports<'a>(prefix: &str, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let port = |(index, name): (usize, &str)| {
+        let mut port = format!("{prefix}_{}", words(name)).trim_end_matches('_').to_owned();
+        while port == prefix || !taken.insert(port.to_lowercase()) {
+            port += &format!("_{}", index + 1);
+        }
+        port
+    };
+    names.enumerate().map(port).collect()
+}

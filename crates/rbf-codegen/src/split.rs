@@ -1,0 +1,123 @@
+//! Cutting a large program into helpers that compilers can digest.
+
+use crate::program::{Assignment, Program, Variable};
+use std::collections::{HashMap, HashSet};
+
+/// The size of one function, in about the bytes of JVM code that it becomes. The JVM does not
+/// compile a method of over 8,000, and C and Rust compilers slow down steeply on long functions.
+const BUDGET: usize = 7000;
+/// A variable may have to be fetched from the shared array, and put back.
+const PER_VARIABLE: usize = 18;
+const PER_NODE: usize = 3;
+
+#[derive(Clone, Copy)]
+pub enum Line<'a> {
+    Comment(&'a str),
+    Assign(&'a Assignment),
+}
+
+/// The body of one function. It fetches `loads`, runs `lines`, and puts back `stores`.
+/// Each variable comes with its place: in the inputs or outputs, or else in the shared array.
+#[derive(Default)]
+pub struct Body<'a> {
+    pub loads: Vec<(Variable, usize)>,
+    pub lines: Vec<Line<'a>>,
+    pub stores: Vec<(Variable, usize)>,
+}
+
+/// A program as functions.
+pub enum Plan<'a> {
+    Single(Body<'a>),
+    /// The entry point fills an array, passes it to each helper in turn, and reads it out.
+    Helpers {
+        helpers: Vec<Body<'a>>,
+        shared_len: usize,
+        /// Each input that is read, with its place in the array.
+        inputs: Vec<(usize, usize)>,
+        /// The place of each output.
+        outputs: Vec<usize>,
+    },
+}
+
+impl<'a> Body<'a> {
+    pub fn assignments(&self) -> impl Iterator<Item = &'a Assignment> {
+        self.lines.iter().filter_map(|line| {
+            if let Line::Assign(assignment) = line { Some(*assignment) } else { None }
+        })
+    }
+
+    /// Its variables, in the order that they first get a value.
+    pub fn variables(&self) -> Vec<Variable> {
+        let mut seen = HashSet::new();
+        let all = self.loads.iter().map(|load| load.0).chain(self.assignments().map(|a| a.target));
+        all.filter(|&variable| seen.insert(variable)).collect()
+    }
+
+    /// The variables that it reads before it writes them.
+    fn needs(&self) -> Vec<Variable> {
+        let (mut known, mut needed) = (HashSet::new(), Vec::new());
+        for assignment in self.assignments() {
+            assignment.for_each_read(|variable| {
+                needed.extend(known.insert(variable).then_some(variable))
+            });
+            known.insert(assignment.target);
+        }
+        needed
+    }
+}
+
+pub fn plan(program: &Program) -> Plan<'_> {
+    let mut bodies = cut(program);
+    let needs: Vec<Vec<Variable>> = bodies.iter().map(Body::needs).collect();
+    let mut live: HashSet<Variable> = program.outputs.iter().copied().collect();
+    let mut kept: Vec<Vec<Variable>> = Vec::new();
+    for (body, needs) in bodies.iter().zip(&needs).rev() {
+        kept.push(body.variables().into_iter().filter(|variable| live.remove(variable)).collect());
+        live.extend(needs);
+    }
+    let read = program.inputs.iter().copied().zip(0..).filter(|(input, _)| live.contains(input));
+    if bodies.len() == 1 {
+        let (loads, stores) = (read.collect(), program.outputs.iter().copied().zip(0..).collect());
+        return Plan::Single(Body { loads, stores, ..bodies.remove(0) });
+    }
+
+    let mut places = HashMap::new();
+    let mut placed = |variable: Variable| {
+        let next = places.len();
+        (variable, *places.entry(variable).or_insert(next))
+    };
+    let inputs = read.map(|(variable, input)| (input, placed(variable).1)).collect();
+    for ((body, needs), kept) in bodies.iter_mut().zip(needs).zip(kept.into_iter().rev()) {
+        body.loads = needs.into_iter().map(&mut placed).collect();
+        body.stores = kept.into_iter().map(&mut placed).collect();
+    }
+    let outputs = program.outputs.iter().map(|&output| placed(output).1).collect();
+    Plan::Helpers { helpers: bodies, shared_len: places.len(), inputs, outputs }
+}
+
+/// Fills one body after another, and cuts inside a paragraph only if it is too large alone.
+fn cut(program: &Program) -> Vec<Body<'_>> {
+    let (mut bodies, mut body) = (Vec::new(), Body::default());
+    let (mut size, mut seen) = (0, HashSet::new());
+    for paragraph in &program.paragraphs {
+        // A paragraph that would nearly fit is better begun afresh than cut.
+        let estimate = 12 * PER_NODE * paragraph.assignments.len() / 2 + 2 * PER_VARIABLE;
+        for (index, assignment) in paragraph.assignments.iter().enumerate() {
+            let coming = if index == 0 && estimate < BUDGET / 2 { estimate } else { 0 };
+            if size + coming > BUDGET {
+                bodies.push(std::mem::take(&mut body));
+                (size, seen) = (0, HashSet::new());
+            }
+            body.lines
+                .extend(paragraph.comment.as_deref().filter(|_| index == 0).map(Line::Comment));
+            body.lines.push(Line::Assign(assignment));
+            size += PER_NODE;
+            assignment.walk(&mut |_| size += PER_NODE);
+            let mut count = |variable| size += PER_VARIABLE * usize::from(seen.insert(variable));
+            assignment.for_each_read(&mut count);
+            count(assignment.target);
+        }
+    }
+    bodies.push(body);
+    bodies
+}

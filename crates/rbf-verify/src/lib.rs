@@ -1,0 +1,192 @@
+#![doc = include_str!("../README.md")]
+
+mod process;
+
+pub use process::{Finished, run_until};
+
+use rbf_codegen::{Export, Language};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+/// What became of one export.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It was built and run, and agreed with the model.
+    Pass,
+    /// It did not build, did not agree, or ran out of time.
+    Fail,
+    /// A tool is missing, so it was not run.
+    Skipped,
+}
+
+impl Status {
+    /// `pass`, `fail` or `skipped`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+/// The result of building and running one export.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    /// What became of it.
+    pub status: Status,
+    /// The tool that builds it.
+    pub tool: &'static str,
+    /// The worst error, if it ran: a share of the output's scale, or LSB for an HDL.
+    pub max_error: Option<f64>,
+    /// Why it failed, or what to install.
+    pub reason: Option<String>,
+    /// What compilers and linters objected to.
+    pub warnings: Vec<String>,
+    /// The linters that are not installed, and so were skipped.
+    pub skipped_linters: Vec<&'static str>,
+}
+
+impl Verdict {
+    /// A verdict on something that was not run.
+    pub fn new(language: Language, status: Status, reason: Option<String>) -> Self {
+        let tool = program(language.recipe().steps[0]);
+        Self {
+            status,
+            tool,
+            max_error: None,
+            reason,
+            warnings: Vec::new(),
+            skipped_linters: Vec::new(),
+        }
+    }
+}
+
+/// Builds and runs `export`, which must have its testbench, in a temporary folder.
+pub fn verify(language: Language, export: &Export, limit: Duration) -> io::Result<Verdict> {
+    let recipe = language.recipe();
+    let folder = tempfile::tempdir()?;
+    let deadline = Instant::now() + limit.min(Duration::from_secs(1 << 30));
+    let site =
+        Site { folder: folder.path(), name: &export.name, matiec: matiec_library(), deadline };
+    for file in &export.files {
+        std::fs::write(folder.path().join(&file.name), &file.text)?;
+    }
+    for (name, text) in recipe.drivers {
+        std::fs::write(folder.path().join(name), site.fill(text))?;
+    }
+
+    let mut verdict = Verdict::new(language, Status::Fail, None);
+    if let Some(reason) = why_skipped(language) {
+        (verdict.status, verdict.reason) = (Status::Skipped, Some(reason));
+    } else {
+        site.build_and_run(recipe.steps, &mut verdict)?;
+    }
+    for linter in recipe.linters {
+        if !can_run(linter) {
+            verdict.skipped_linters.push(program(linter));
+            continue;
+        }
+        let finished = site.run(linter)?;
+        if !finished.success || warns(&finished.output) {
+            verdict.warnings.push(complaint(linter, &finished));
+        }
+    }
+    Ok(verdict)
+}
+
+/// What is missing to build and run `language`, and what to install, if anything is.
+pub fn why_skipped(language: Language) -> Option<String> {
+    let recipe = language.recipe();
+    let step = recipe.steps.iter().find(|step| !can_run(step))?;
+    Some(format!("{} was not found: install {}", program(step), recipe.install))
+}
+
+/// Whether the program that a step or a linter starts is installed.
+pub fn can_run(step: &str) -> bool {
+    let found = step.starts_with("./") || which::which(program(step)).is_ok();
+    found && (!step.contains("{matiec}") || matiec_library().is_some())
+}
+
+struct Site<'a> {
+    folder: &'a Path,
+    name: &'a str,
+    matiec: Option<PathBuf>,
+    deadline: Instant,
+}
+
+impl Site<'_> {
+    fn build_and_run(&self, steps: &[&str], verdict: &mut Verdict) -> io::Result<()> {
+        let mut output = String::new();
+        for step in steps {
+            let finished = self.run(step)?;
+            let mut words =
+                finished.output.split_whitespace().skip_while(|word| *word != "max_error");
+            verdict.max_error = words.nth(1).and_then(|number| number.parse().ok());
+            if !finished.success {
+                verdict.reason = Some(complaint(step, &finished));
+                return Ok(());
+            }
+            verdict.warnings.extend(warns(&finished.output).then(|| complaint(step, &finished)));
+            output = finished.output;
+        }
+        if verdict.max_error.is_some() && output.contains(" PASS") {
+            verdict.status = Status::Pass;
+        } else {
+            verdict.reason = Some(format!("the testbench gave no result: {}", output.trim()));
+        }
+        Ok(())
+    }
+
+    /// No shell is involved, so a word stays one word whatever fills it.
+    fn run(&self, step: &str) -> io::Result<Finished> {
+        let program = program(step);
+        let mut command = Command::new(if step.starts_with("./") {
+            self.folder.join(program)
+        } else {
+            program.into()
+        });
+        command.args(step.split(' ').skip(1).map(|word| self.fill(word))).current_dir(self.folder);
+        run_until(&mut command, self.deadline)
+    }
+
+    fn fill(&self, text: &str) -> String {
+        let library = self.matiec.as_deref().unwrap_or(Path::new("")).to_string_lossy();
+        text.replace("{name}", self.name)
+            .replace("{NAME}", &self.name.to_uppercase())
+            .replace("{matiec}", &library)
+    }
+}
+
+fn program(step: &str) -> &str {
+    step.split(' ').next().unwrap_or(step)
+}
+
+fn warns(output: &str) -> bool {
+    ["warning:", "%warning", "(assertion warning)"]
+        .iter()
+        .any(|sign| output.to_lowercase().contains(sign))
+}
+
+fn complaint(step: &str, finished: &Finished) -> String {
+    if finished.timed_out {
+        return format!("{} ran out of time", program(step));
+    }
+    let lines: Vec<String> =
+        finished.output.lines().take(12).map(|line| line.chars().take(200).collect()).collect();
+    format!("{}: {}", program(step), lines.join("\n"))
+}
+
+/// The folder of `ieclib.txt`: `MATIEC_LIB`, or where a build or an installation puts it.
+fn matiec_library() -> Option<PathBuf> {
+    let compiler = which::which("iec2c").ok()?.canonicalize().ok()?;
+    let beside = ["lib", "../lib", "../lib/matiec", "../share/matiec/lib"]
+        .map(|path| compiler.with_file_name(path));
+    std::env::var_os("MATIEC_LIB")
+        .map(PathBuf::from)
+        .into_iter()
+        .chain(beside)
+        .find(|folder| folder.join("ieclib.txt").is_file())
+}

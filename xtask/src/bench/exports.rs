@@ -1,0 +1,87 @@
+use super::kernels::{ROWS, random_block};
+use super::peers::{Peers, number};
+use super::print_table;
+use crate::shell::{command_in, output, root, run as run_command, scratch, write_files};
+use anyhow::{Context, Result};
+use rbf_codegen::{Language, Options, Precision, export};
+use rbf_core::Network;
+use rbf_fixtures::Random;
+use std::path::Path;
+use std::time::Instant;
+
+pub fn run(peers: &Peers) -> Result<()> {
+    let folder = scratch("bench/exports")?;
+    for harness in ["time.c", "Time.java"] {
+        std::fs::copy(root().join("xtask/harness").join(harness), folder.join(harness))?;
+    }
+    c(peers, &folder)?;
+    java(&folder)?;
+    let large = model(2000, 20)?;
+    let mut table = Vec::new();
+    for language in Language::all() {
+        let start = Instant::now();
+        rbf_hdl::export(&large, language, &Options::named("model"), Default::default())?;
+        table.push(format!("{language} | {:.2}", start.elapsed().as_secs_f64()));
+    }
+    print_table("Exporting 2,000 x 20 | Seconds", &table);
+    Ok(())
+}
+
+fn model(centers: usize, inputs: usize) -> Result<Network> {
+    Ok(random_block(centers, inputs, &mut Random::new(0))?.into())
+}
+
+fn c(peers: &Peers, folder: &Path) -> Result<()> {
+    let (theirs, mut table) = (peers.run("kernels.py", &["predict"], true)?, Vec::new());
+    for (centers, inputs) in [(16, 2), (64, 8)] {
+        let mut random = Random::new(1);
+        let rows: Vec<u8> =
+            (0..ROWS * inputs).flat_map(|_| random.normal().to_ne_bytes()).collect();
+        std::fs::write(folder.join("rows.bin"), rows)?;
+        for (precision, name, real) in
+            [(Precision::F32, "float32", "float"), (Precision::F64, "float64", "double")]
+        {
+            write_files(
+                folder,
+                &export(
+                    &model(centers, inputs)?,
+                    "c".parse()?,
+                    &Options { precision, ..Options::named("model") },
+                )?,
+            )?;
+            run_command(&mut command_in(
+                folder,
+                &format!("gcc -O2 -DREAL={real} -DINPUTS={inputs} model.c time.c -lm -o time"),
+            ))?;
+            let ours: f64 = output(&mut command_in(folder, "./time"))?.trim().parse()?;
+            let same = theirs.iter().find(|line| {
+                line["centres"] == centers && line["precision"] == name && line["peer"] == "c -O2"
+            });
+            let peer = number(same.context("the loop did not run")?, "ns_per_row")?;
+            table.push(format!(
+                "{centers} x {inputs} | {name} | {ours:.0} | {peer:.0} | {:.2}x",
+                peer / ours
+            ));
+        }
+    }
+    print_table("Centres x inputs | Precision | Exported C, ns a call | The loop | Ratio", &table);
+    Ok(())
+}
+
+fn java(folder: &Path) -> Result<()> {
+    let mut table = Vec::new();
+    for centers in [4, 8, 16, 27, 64, 256, 1000, 2000] {
+        write_files(
+            folder,
+            &export(&model(centers, 16)?, "java".parse()?, &Options::named("model"))?,
+        )?;
+        run_command(&mut command_in(folder, "javac model.java Time.java"))?;
+        let time: f64 =
+            output(&mut command_in(folder, &format!("java -cp . Time 16 {}", 2 + centers / 150)))?
+                .trim()
+                .parse()?;
+        table.push(format!("{centers} | {:.1}", time / centers as f64));
+    }
+    print_table("Centres, of 16 inputs | Java, ns a centre", &table);
+    Ok(())
+}
