@@ -1,5 +1,5 @@
 use crate::module::{Checks, Module};
-use crate::program::Program;
+use crate::program::{Function, Program};
 use crate::{
     CheckVectors, Error, Language, OperationCount, Testbench, interpret, lower, names, split,
 };
@@ -99,7 +99,9 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
         _ if language.is_hdl() => return Err(Error::NoPorts(language.name())),
         _ => PortBits { integer: 0, fraction: 0 },
     };
-    let program = lower::lower(network, options.precision)?;
+    // In f64, C libraries are faster in base 2. For f32, newlib would go through `powf`.
+    let power = if language.backend().has_exp2 && !single { Function::Exp2 } else { Function::Exp };
+    let program = lower::lower(network, options.precision, power)?;
     let f32_errors = single.then(|| f32_errors(network, &program)).transpose()?;
     let input_ports = names::ports("in", network.inputs.iter().map(|input| &*input.name));
     let output_ports = names::ports("out", network.outputs.iter().map(|output| &*output.name));

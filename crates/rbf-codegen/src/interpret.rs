@@ -34,6 +34,7 @@ fn evaluate(
         Expression::Read(variable) => values[variable].clone(),
         Expression::Negate(inner) => of(inner).map(|x| -x).collect(),
         Expression::Call(Function::Exp, inner) => of(inner).map(libm::expf).collect(),
+        Expression::Call(Function::Exp2, inner) => of(inner).map(libm::exp2f).collect(),
         Expression::Call(Function::Ln, inner) => of(inner).map(libm::logf).collect(),
         Expression::Binary(operator, sides) => {
             let pairs = of(&sides[0]).zip(of(&sides[1]));

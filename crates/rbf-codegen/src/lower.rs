@@ -1,17 +1,23 @@
 //! The one place that turns a network's mathematics into assignments.
 
 use crate::names::inert;
-use crate::program::{Assignment, Condition, Expression, Function, Paragraph, Program, Variable};
+use crate::program::{
+    Assignment, Condition, Cut, Expression, Function, Paragraph, Program, Variable,
+};
 use crate::{Error, Precision};
 use rbf_core::{Activation, Block, Network};
 use std::collections::HashSet;
+
+/// Centres are worked on in groups of this many.
+const GROUP: usize = 4;
 
 const T: Variable = Variable("t", 0);
 const LEAST: Variable = Variable("least", 0);
 const BUMP: Variable = Variable("bump", 0);
 const TOTAL: Variable = Variable("total", 0);
 
-pub fn lower(network: &Network, precision: Precision) -> Result<Program, Error> {
+/// `power` is the exponential that bumps are made of: `Exp` or `Exp2`.
+pub fn lower(network: &Network, precision: Precision, power: Function) -> Result<Program, Error> {
     if precision == Precision::F32 {
         network.evaluator::<f32>()?;
     }
@@ -22,7 +28,7 @@ pub fn lower(network: &Network, precision: Precision) -> Result<Program, Error> 
         signals[output.signal] = Variable("y", k + 1);
     }
 
-    let mut builder = Builder { paragraphs: Vec::new(), precision };
+    let mut builder = Builder { paragraphs: Vec::new(), precision, power };
     for (node, written) in network.wiring() {
         let sources: Vec<Variable> = node.sources.iter().map(|&source| signals[source]).collect();
         builder.block(&inert(&node.name), &node.block, &sources, &signals[written]);
@@ -78,6 +84,7 @@ fn one() -> Expression {
 struct Builder {
     paragraphs: Vec<Paragraph>,
     precision: Precision,
+    power: Function,
 }
 
 impl Builder {
@@ -142,50 +149,67 @@ impl Builder {
 
     /// Leaves the weighted sums of the bumps in `outputs`.
     fn bumps(&mut self, block: &Block, v: &[Variable], outputs: &[Variable]) {
-        let centers = block.rotated_centers();
-        let weigh = |builder: &mut Self, i: usize, exponent: Expression| {
-            builder.set(BUMP, Expression::call(Function::Exp, exponent));
+        let weigh = |builder: &mut Self, i: usize, bump: Variable| {
             for (weights, &y) in block.output_weights.iter().zip(outputs) {
-                builder.accumulate(y, weights[i], BUMP, i == 0);
+                builder.accumulate(y, weights[i], bump, i == 0);
             }
         };
         if !block.normalize {
             let d = Variable("d", 0);
-            for (i, center) in centers.iter().enumerate() {
+            for (i, center) in block.rotated_centers().iter().enumerate() {
                 self.distance(d, block, i, center, v);
-                weigh(self, i, -d);
+                self.set(BUMP, Expression::call(self.power, -d));
+                weigh(self, i, BUMP);
             }
             return;
         }
-        let distances = numbered("d", centers.rows());
-        for (i, center) in centers.iter().enumerate() {
-            self.distance(distances[i], block, i, center, v);
-        }
-        self.least(
-            &distances,
-            "Measure from the nearest centre, so that the bumps cannot all vanish",
-        );
-        for (i, &d) in distances.iter().enumerate() {
-            self.paragraph((i == 0).then(|| "Weighted sum of the bumps, over their total".into()));
-            weigh(self, i, LEAST - d);
-            self.set(TOTAL, if i == 0 { BUMP.into() } else { TOTAL + BUMP });
+        let distances = self.distances(block, v);
+        for (group, distances) in distances.chunks(GROUP).enumerate() {
+            self.paragraph(
+                (group == 0).then(|| "Weighted sum of the bumps, over their total".into()),
+            );
+            let bumps = numbered(BUMP.0, distances.len());
+            // Calls side by side: between two, the sums would be saved and fetched again.
+            for (&bump, &d) in bumps.iter().zip(distances) {
+                self.set(bump, Expression::call(self.power, LEAST - d));
+            }
+            for (i, &bump) in (group * GROUP..).zip(&bumps) {
+                weigh(self, i, bump);
+                self.set(TOTAL, if i == 0 { bump.into() } else { TOTAL + bump });
+            }
         }
         self.set(T, one() / TOTAL);
         outputs.iter().for_each(|&y| self.set(y, y * T));
     }
 
-    fn least(&mut self, distances: &[Variable], comment: &str) {
-        self.paragraph(Some(comment.into()));
+    /// The distance to every centre, with the least in `LEAST`.
+    fn distances(&mut self, block: &Block, v: &[Variable]) -> Vec<Variable> {
+        let distances = numbered("d", block.center_count());
+        // In helpers of their own the distances are vectorized, which pays sooner in f32.
+        let large = distances.len() * v.len() >= 200;
+        let apart = large || self.precision == Precision::F32 && distances.len() >= 8;
+        let first = self.paragraphs.len();
+        for (i, center) in block.rotated_centers().iter().enumerate() {
+            self.distance(distances[i], block, i, center, v);
+        }
+        self.paragraphs[first].cut_before = if large { Cut::Force } else { Cut::Allow };
+        let comment = "Measure from the nearest centre, so that the bumps cannot all vanish";
+        self.paragraph_after(if apart { Cut::Force } else { Cut::Allow }, Some(comment.into()));
         self.set(LEAST, distances[0]);
         distances[1..].iter().for_each(|&d| self.choose(LEAST, [d.into(), LEAST.into()], d, LEAST));
+        distances
     }
 
     /// `d = |v - center|^2 / (2 width^2)`
     fn distance(&mut self, d: Variable, block: &Block, i: usize, center: &[f64], v: &[Variable]) {
-        let sharpness = |axis| 0.5 / (block.width(i, axis) * block.width(i, axis));
-        self.paragraph(Some(format!("Centre {}", i + 1)));
+        let half = if self.power == Function::Exp2 { 0.5 * std::f64::consts::LOG2_E } else { 0.5 };
+        let sharpness = |axis| half / (block.width(i, axis) * block.width(i, axis));
+        // GCC computes four distances at once if they are alike to the operator, which is why the
+        // centre comes first, and if a helper ends by storing them side by side.
+        let cut = if i.is_multiple_of(GROUP) { Cut::Allow } else { Cut::Avoid };
+        self.paragraph_after(cut, Some(format!("Centre {}", i + 1)));
         for (axis, (&c, &v)) in center.iter().zip(v).enumerate() {
-            self.set(T, plus(v, -c, Expression::from));
+            self.set(T, Expression::from(c) - v);
             let term = if block.has_axis_widths() { times(sharpness(axis), T) * T } else { T * T };
             self.set(d, if axis == 0 { term } else { d + term });
         }
@@ -248,7 +272,11 @@ impl Builder {
     }
 
     fn paragraph(&mut self, comment: Option<String>) {
-        self.paragraphs.push(Paragraph { comment, assignments: Vec::new() });
+        self.paragraph_after(Cut::Allow, comment);
+    }
+
+    fn paragraph_after(&mut self, cut_before: Cut, comment: Option<String>) {
+        self.paragraphs.push(Paragraph { cut_before, comment, assignments: Vec::new() });
     }
 
     fn set(&mut self, target: Variable, value: impl Into<Expression>) {

@@ -26,6 +26,8 @@ pub enum Operator {
 pub enum Function {
     Exp,
     Ln,
+    /// Only for a language that asks for it.
+    Exp2,
 }
 
 /// A handful of operations at most: long sums break parsers.
@@ -54,9 +56,18 @@ pub struct Condition {
     pub otherwise: Expression,
 }
 
+/// Whether a new helper should start at some place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Avoid,
+    Allow,
+    Force,
+}
+
 /// Assignments that belong together, such as those of one centre.
 #[derive(Clone, Debug)]
 pub struct Paragraph {
+    pub cut_before: Cut,
     pub comment: Option<String>,
     pub assignments: Vec<Assignment>,
 }
@@ -167,7 +178,7 @@ impl OperationCount {
                 Expression::Binary(Operator::Add | Operator::Subtract, _) => count.additions += 1,
                 Expression::Binary(Operator::Multiply, _) => count.multiplications += 1,
                 Expression::Binary(Operator::Divide, _) => count.divisions += 1,
-                Expression::Call(Function::Exp, _) => count.exponentials += 1,
+                Expression::Call(Function::Exp | Function::Exp2, _) => count.exponentials += 1,
                 Expression::Call(Function::Ln, _) => count.logarithms += 1,
                 _ => {}
             });

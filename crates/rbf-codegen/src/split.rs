@@ -1,6 +1,6 @@
 //! Cutting a large program into helpers that compilers can digest.
 
-use crate::program::{Assignment, Program, Variable};
+use crate::program::{Assignment, Cut, Program, Variable};
 use std::collections::{HashMap, HashSet};
 
 /// The size of one function, in about the bytes of JVM code that it becomes. The JVM does not
@@ -95,16 +95,22 @@ pub fn plan(program: &Program) -> Plan<'_> {
     Plan::Helpers { helpers: bodies, shared_len: places.len(), inputs, outputs }
 }
 
-/// Fills one body after another, and cuts inside a paragraph only if it is too large alone.
+/// Fills one body after another. It cuts within a run of paragraphs that belong together only if
+/// that is too large alone.
 fn cut(program: &Program) -> Vec<Body<'_>> {
     let (mut bodies, mut body) = (Vec::new(), Body::default());
     let (mut size, mut seen) = (0, HashSet::new());
-    for paragraph in &program.paragraphs {
-        // A paragraph that would nearly fit is better begun afresh than cut.
-        let estimate = 12 * PER_NODE * paragraph.assignments.len() / 2 + 2 * PER_VARIABLE;
-        for (index, assignment) in paragraph.assignments.iter().enumerate() {
-            let coming = if index == 0 && estimate < BUDGET / 2 { estimate } else { 0 };
-            if size + coming > BUDGET {
+    for run in program.paragraphs.chunk_by(|_, next| next.cut_before == Cut::Avoid) {
+        let assignments = || {
+            run.iter().flat_map(|paragraph| {
+                (0..).zip(&paragraph.assignments).map(move |(index, a)| (paragraph, index, a))
+            })
+        };
+        let estimate = 6 * PER_NODE * assignments().count();
+        let mut fresh =
+            run[0].cut_before == Cut::Force || estimate < BUDGET && size + estimate > BUDGET;
+        for (paragraph, index, assignment) in assignments() {
+            if std::mem::take(&mut fresh) && size > 0 || size > BUDGET {
                 bodies.push(std::mem::take(&mut body));
                 (size, seen) = (0, HashSet::new());
             }

@@ -43,23 +43,23 @@ public final class layered {
         if (v2 > 1.0e36) v2 = 1.0e36;
 
         // Centre 1
-        double t = v1 + 0.7172679004393411;
+        double t = (-0.7172679004393411) - v1;
         double d1 = t * t;
-        t = v2 + 0.31459747921290826;
+        t = (-0.31459747921290826) - v2;
         d1 += t * t;
         d1 *= 0.8021781177855284;
 
         // Centre 2
-        t = v1 + 1.2522468207096613;
+        t = (-1.2522468207096613) - v1;
         double d2 = t * t;
-        t = v2 + 0.9765379828673614;
+        t = (-0.9765379828673614) - v2;
         d2 += t * t;
         d2 *= 0.4320239058745077;
 
         // Centre 3
-        t = v1 + 0.11450482484689006;
+        t = (-0.11450482484689006) - v1;
         double d3 = t * t;
-        t = v2 - 1.0320572603632607;
+        t = 1.0320572603632607 - v2;
         d3 += t * t;
         d3 *= 0.3493891314938898;
 
@@ -69,15 +69,15 @@ public final class layered {
         if (d3 < least) least = d3;
 
         // Weighted sum of the bumps, over their total
-        double bump = Math.exp(least - d1);
-        double h1 = 1.495137633320914 * bump;
-        double total = bump;
-        bump = Math.exp(least - d2);
-        h1 += 0.6996948447045237 * bump;
-        total += bump;
-        bump = Math.exp(least - d3);
-        h1 -= 1.3457986514043627 * bump;
-        total += bump;
+        double bump1 = Math.exp(least - d1);
+        double bump2 = Math.exp(least - d2);
+        double bump3 = Math.exp(least - d3);
+        double h1 = 1.495137633320914 * bump1;
+        double total = bump1;
+        h1 += 0.6996948447045237 * bump2;
+        total += bump2;
+        h1 -= 1.3457986514043627 * bump3;
+        total += bump3;
         t = 1.0 / total;
         h1 *= t;
 
@@ -103,21 +103,21 @@ public final class layered {
         if (v2 > 1.0e36) v2 = 1.0e36;
 
         // Centre 1
-        t = v1 + 0.5907756414983875;
+        t = (-0.5907756414983875) - v1;
         d1 = 0.5385908042928751 * t * t;
-        t = v2 - 0.23152573162514356;
+        t = 0.23152573162514356 - v2;
         d1 += 0.9947339634208534 * t * t;
 
         // Centre 2
-        t = v1 + 1.1535671882185738;
+        t = (-1.1535671882185738) - v1;
         d2 = 0.7270488110712056 * t * t;
-        t = v2 + 0.7649671474329929;
+        t = (-0.7649671474329929) - v2;
         d2 += 1.1784449114127133 * t * t;
 
         // Centre 3
-        t = v1 - 1.1819580134135395;
+        t = 1.1819580134135395 - v1;
         d3 = 0.32635833459098246 * t * t;
-        t = v2 - 0.1156661609075762;
+        t = 0.1156661609075762 - v2;
         d3 += 0.813268800840532 * t * t;
 
         // Measure from the nearest centre, so that the bumps cannot all vanish
@@ -126,15 +126,15 @@ public final class layered {
         if (d3 < least) least = d3;
 
         // Weighted sum of the bumps, over their total
-        bump = Math.exp(least - d1);
-        double h2 = 0.29565351297514475 * bump;
-        total = bump;
-        bump = Math.exp(least - d2);
-        h2 += 0.4234386246689641 * bump;
-        total += bump;
-        bump = Math.exp(least - d3);
-        h2 += 1.2753941904458568 * bump;
-        total += bump;
+        bump1 = Math.exp(least - d1);
+        bump2 = Math.exp(least - d2);
+        bump3 = Math.exp(least - d3);
+        double h2 = 0.29565351297514475 * bump1;
+        total = bump1;
+        h2 += 0.4234386246689641 * bump2;
+        total += bump2;
+        h2 += 1.2753941904458568 * bump3;
+        total += bump3;
         t = 1.0 / total;
         h2 *= t;
 
@@ -156,23 +156,23 @@ public final class layered {
         if (v2 > 1.0e36) v2 = 1.0e36;
 
         // Centre 1
-        t = v1 + 0.3836602569524019;
+        t = (-0.3836602569524019) - v1;
         d1 = t * t;
-        t = v2 + 0.04257160225855117;
+        t = (-0.04257160225855117) - v2;
         d1 += t * t;
         d1 *= 0.31424421401935015;
 
         // Centre 2
-        t = v1 + 0.0626306731463453;
+        t = (-0.0626306731463453) - v1;
         d2 = t * t;
-        t = v2 + 0.5347909212434075;
+        t = (-0.5347909212434075) - v2;
         d2 += t * t;
         d2 *= 1.1695359684474003;
 
         // Centre 3
-        t = v1 + 0.22633367482110467;
+        t = (-0.22633367482110467) - v1;
         d3 = t * t;
-        t = v2 - 1.036524756934802;
+        t = 1.036524756934802 - v2;
         d3 += t * t;
         d3 *= 0.43382981319529595;
 
@@ -182,15 +182,15 @@ public final class layered {
         if (d3 < least) least = d3;
 
         // Weighted sum of the bumps, over their total
-        bump = Math.exp(least - d1);
-        double h3 = 0.5120857698807879 * bump;
-        total = bump;
-        bump = Math.exp(least - d2);
-        h3 -= 0.07897543065665014 * bump;
-        total += bump;
-        bump = Math.exp(least - d3);
-        h3 -= 0.9158158905625169 * bump;
-        total += bump;
+        bump1 = Math.exp(least - d1);
+        bump2 = Math.exp(least - d2);
+        bump3 = Math.exp(least - d3);
+        double h3 = 0.5120857698807879 * bump1;
+        total = bump1;
+        h3 -= 0.07897543065665014 * bump2;
+        total += bump2;
+        h3 -= 0.9158158905625169 * bump3;
+        total += bump3;
         t = 1.0 / total;
         h3 *= t;
 

@@ -33,23 +33,23 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let v2 = if v2 > 1.0e36 { 1.0e36 } else { v2 };
 
     // Centre 1
-    let t = v1 + 0.7172679004393411;
+    let t = (-0.7172679004393411) - v1;
     let d1 = t * t;
-    let t = v2 + 0.31459747921290826;
+    let t = (-0.31459747921290826) - v2;
     let d1 = d1 + t * t;
     let d1 = d1 * 0.8021781177855284;
 
     // Centre 2
-    let t = v1 + 1.2522468207096613;
+    let t = (-1.2522468207096613) - v1;
     let d2 = t * t;
-    let t = v2 + 0.9765379828673614;
+    let t = (-0.9765379828673614) - v2;
     let d2 = d2 + t * t;
     let d2 = d2 * 0.4320239058745077;
 
     // Centre 3
-    let t = v1 + 0.11450482484689006;
+    let t = (-0.11450482484689006) - v1;
     let d3 = t * t;
-    let t = v2 - 1.0320572603632607;
+    let t = 1.0320572603632607 - v2;
     let d3 = d3 + t * t;
     let d3 = d3 * 0.3493891314938898;
 
@@ -59,15 +59,15 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let least = if d3 < least { d3 } else { least };
 
     // Weighted sum of the bumps, over their total
-    let bump = layered_exp(least - d1);
-    let h1 = 1.495137633320914 * bump;
-    let total = bump;
-    let bump = layered_exp(least - d2);
-    let h1 = h1 + 0.6996948447045237 * bump;
-    let total = total + bump;
-    let bump = layered_exp(least - d3);
-    let h1 = h1 - 1.3457986514043627 * bump;
-    let total = total + bump;
+    let bump1 = layered_exp(least - d1);
+    let bump2 = layered_exp(least - d2);
+    let bump3 = layered_exp(least - d3);
+    let h1 = 1.495137633320914 * bump1;
+    let total = bump1;
+    let h1 = h1 + 0.6996948447045237 * bump2;
+    let total = total + bump2;
+    let h1 = h1 - 1.3457986514043627 * bump3;
+    let total = total + bump3;
     let t = 1.0 / total;
     let h1 = h1 * t;
 
@@ -93,21 +93,21 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let v2 = if v2 > 1.0e36 { 1.0e36 } else { v2 };
 
     // Centre 1
-    let t = v1 + 0.5907756414983875;
+    let t = (-0.5907756414983875) - v1;
     let d1 = 0.5385908042928751 * t * t;
-    let t = v2 - 0.23152573162514356;
+    let t = 0.23152573162514356 - v2;
     let d1 = d1 + 0.9947339634208534 * t * t;
 
     // Centre 2
-    let t = v1 + 1.1535671882185738;
+    let t = (-1.1535671882185738) - v1;
     let d2 = 0.7270488110712056 * t * t;
-    let t = v2 + 0.7649671474329929;
+    let t = (-0.7649671474329929) - v2;
     let d2 = d2 + 1.1784449114127133 * t * t;
 
     // Centre 3
-    let t = v1 - 1.1819580134135395;
+    let t = 1.1819580134135395 - v1;
     let d3 = 0.32635833459098246 * t * t;
-    let t = v2 - 0.1156661609075762;
+    let t = 0.1156661609075762 - v2;
     let d3 = d3 + 0.813268800840532 * t * t;
 
     // Measure from the nearest centre, so that the bumps cannot all vanish
@@ -116,15 +116,15 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let least = if d3 < least { d3 } else { least };
 
     // Weighted sum of the bumps, over their total
-    let bump = layered_exp(least - d1);
-    let h2 = 0.29565351297514475 * bump;
-    let total = bump;
-    let bump = layered_exp(least - d2);
-    let h2 = h2 + 0.4234386246689641 * bump;
-    let total = total + bump;
-    let bump = layered_exp(least - d3);
-    let h2 = h2 + 1.2753941904458568 * bump;
-    let total = total + bump;
+    let bump1 = layered_exp(least - d1);
+    let bump2 = layered_exp(least - d2);
+    let bump3 = layered_exp(least - d3);
+    let h2 = 0.29565351297514475 * bump1;
+    let total = bump1;
+    let h2 = h2 + 0.4234386246689641 * bump2;
+    let total = total + bump2;
+    let h2 = h2 + 1.2753941904458568 * bump3;
+    let total = total + bump3;
     let t = 1.0 / total;
     let h2 = h2 * t;
 
@@ -146,23 +146,23 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let v2 = if v2 > 1.0e36 { 1.0e36 } else { v2 };
 
     // Centre 1
-    let t = v1 + 0.3836602569524019;
+    let t = (-0.3836602569524019) - v1;
     let d1 = t * t;
-    let t = v2 + 0.04257160225855117;
+    let t = (-0.04257160225855117) - v2;
     let d1 = d1 + t * t;
     let d1 = d1 * 0.31424421401935015;
 
     // Centre 2
-    let t = v1 + 0.0626306731463453;
+    let t = (-0.0626306731463453) - v1;
     let d2 = t * t;
-    let t = v2 + 0.5347909212434075;
+    let t = (-0.5347909212434075) - v2;
     let d2 = d2 + t * t;
     let d2 = d2 * 1.1695359684474003;
 
     // Centre 3
-    let t = v1 + 0.22633367482110467;
+    let t = (-0.22633367482110467) - v1;
     let d3 = t * t;
-    let t = v2 - 1.036524756934802;
+    let t = 1.036524756934802 - v2;
     let d3 = d3 + t * t;
     let d3 = d3 * 0.43382981319529595;
 
@@ -172,15 +172,15 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let least = if d3 < least { d3 } else { least };
 
     // Weighted sum of the bumps, over their total
-    let bump = layered_exp(least - d1);
-    let h3 = 0.5120857698807879 * bump;
-    let total = bump;
-    let bump = layered_exp(least - d2);
-    let h3 = h3 - 0.07897543065665014 * bump;
-    let total = total + bump;
-    let bump = layered_exp(least - d3);
-    let h3 = h3 - 0.9158158905625169 * bump;
-    let total = total + bump;
+    let bump1 = layered_exp(least - d1);
+    let bump2 = layered_exp(least - d2);
+    let bump3 = layered_exp(least - d3);
+    let h3 = 0.5120857698807879 * bump1;
+    let total = bump1;
+    let h3 = h3 - 0.07897543065665014 * bump2;
+    let total = total + bump2;
+    let h3 = h3 - 0.9158158905625169 * bump3;
+    let total = total + bump3;
     let t = 1.0 / total;
     let h3 = h3 * t;
 

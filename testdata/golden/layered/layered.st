@@ -24,7 +24,7 @@ VAR_OUTPUT
 END_VAR
 VAR
     x1, x2, x3, u1, u2, v1, v2, t, d1, d2, d3, least : LREAL;
-    bump, h1, total, h2, h3, y1 : LREAL;
+    bump1, bump2, bump3, h1, total, h2, h3, y1 : LREAL;
 END_VAR
     x1 := in_a;
     x2 := in_b;
@@ -51,23 +51,23 @@ END_VAR
     END_IF;
 
     (* Centre 1 *)
-    t := v1 + 0.7172679004393411;
+    t := (-0.7172679004393411) - v1;
     d1 := t * t;
-    t := v2 + 0.31459747921290826;
+    t := (-0.31459747921290826) - v2;
     d1 := d1 + t * t;
     d1 := d1 * 0.8021781177855284;
 
     (* Centre 2 *)
-    t := v1 + 1.2522468207096613;
+    t := (-1.2522468207096613) - v1;
     d2 := t * t;
-    t := v2 + 0.9765379828673614;
+    t := (-0.9765379828673614) - v2;
     d2 := d2 + t * t;
     d2 := d2 * 0.4320239058745077;
 
     (* Centre 3 *)
-    t := v1 + 0.11450482484689006;
+    t := (-0.11450482484689006) - v1;
     d3 := t * t;
-    t := v2 - 1.0320572603632607;
+    t := 1.0320572603632607 - v2;
     d3 := d3 + t * t;
     d3 := d3 * 0.3493891314938898;
 
@@ -81,15 +81,15 @@ END_VAR
     END_IF;
 
     (* Weighted sum of the bumps, over their total *)
-    bump := EXP(least - d1);
-    h1 := 1.495137633320914 * bump;
-    total := bump;
-    bump := EXP(least - d2);
-    h1 := h1 + 0.6996948447045237 * bump;
-    total := total + bump;
-    bump := EXP(least - d3);
-    h1 := h1 - 1.3457986514043627 * bump;
-    total := total + bump;
+    bump1 := EXP(least - d1);
+    bump2 := EXP(least - d2);
+    bump3 := EXP(least - d3);
+    h1 := 1.495137633320914 * bump1;
+    total := bump1;
+    h1 := h1 + 0.6996948447045237 * bump2;
+    total := total + bump2;
+    h1 := h1 - 1.3457986514043627 * bump3;
+    total := total + bump3;
     t := 1.0 / total;
     h1 := h1 * t;
 
@@ -129,21 +129,21 @@ END_VAR
     END_IF;
 
     (* Centre 1 *)
-    t := v1 + 0.5907756414983875;
+    t := (-0.5907756414983875) - v1;
     d1 := 0.5385908042928751 * t * t;
-    t := v2 - 0.23152573162514356;
+    t := 0.23152573162514356 - v2;
     d1 := d1 + 0.9947339634208534 * t * t;
 
     (* Centre 2 *)
-    t := v1 + 1.1535671882185738;
+    t := (-1.1535671882185738) - v1;
     d2 := 0.7270488110712056 * t * t;
-    t := v2 + 0.7649671474329929;
+    t := (-0.7649671474329929) - v2;
     d2 := d2 + 1.1784449114127133 * t * t;
 
     (* Centre 3 *)
-    t := v1 - 1.1819580134135395;
+    t := 1.1819580134135395 - v1;
     d3 := 0.32635833459098246 * t * t;
-    t := v2 - 0.1156661609075762;
+    t := 0.1156661609075762 - v2;
     d3 := d3 + 0.813268800840532 * t * t;
 
     (* Measure from the nearest centre, so that the bumps cannot all vanish *)
@@ -156,15 +156,15 @@ END_VAR
     END_IF;
 
     (* Weighted sum of the bumps, over their total *)
-    bump := EXP(least - d1);
-    h2 := 0.29565351297514475 * bump;
-    total := bump;
-    bump := EXP(least - d2);
-    h2 := h2 + 0.4234386246689641 * bump;
-    total := total + bump;
-    bump := EXP(least - d3);
-    h2 := h2 + 1.2753941904458568 * bump;
-    total := total + bump;
+    bump1 := EXP(least - d1);
+    bump2 := EXP(least - d2);
+    bump3 := EXP(least - d3);
+    h2 := 0.29565351297514475 * bump1;
+    total := bump1;
+    h2 := h2 + 0.4234386246689641 * bump2;
+    total := total + bump2;
+    h2 := h2 + 1.2753941904458568 * bump3;
+    total := total + bump3;
     t := 1.0 / total;
     h2 := h2 * t;
 
@@ -194,23 +194,23 @@ END_VAR
     END_IF;
 
     (* Centre 1 *)
-    t := v1 + 0.3836602569524019;
+    t := (-0.3836602569524019) - v1;
     d1 := t * t;
-    t := v2 + 0.04257160225855117;
+    t := (-0.04257160225855117) - v2;
     d1 := d1 + t * t;
     d1 := d1 * 0.31424421401935015;
 
     (* Centre 2 *)
-    t := v1 + 0.0626306731463453;
+    t := (-0.0626306731463453) - v1;
     d2 := t * t;
-    t := v2 + 0.5347909212434075;
+    t := (-0.5347909212434075) - v2;
     d2 := d2 + t * t;
     d2 := d2 * 1.1695359684474003;
 
     (* Centre 3 *)
-    t := v1 + 0.22633367482110467;
+    t := (-0.22633367482110467) - v1;
     d3 := t * t;
-    t := v2 - 1.036524756934802;
+    t := 1.036524756934802 - v2;
     d3 := d3 + t * t;
     d3 := d3 * 0.43382981319529595;
 
@@ -224,15 +224,15 @@ END_VAR
     END_IF;
 
     (* Weighted sum of the bumps, over their total *)
-    bump := EXP(least - d1);
-    h3 := 0.5120857698807879 * bump;
-    total := bump;
-    bump := EXP(least - d2);
-    h3 := h3 - 0.07897543065665014 * bump;
-    total := total + bump;
-    bump := EXP(least - d3);
-    h3 := h3 - 0.9158158905625169 * bump;
-    total := total + bump;
+    bump1 := EXP(least - d1);
+    bump2 := EXP(least - d2);
+    bump3 := EXP(least - d3);
+    h3 := 0.5120857698807879 * bump1;
+    total := bump1;
+    h3 := h3 - 0.07897543065665014 * bump2;
+    total := total + bump2;
+    h3 := h3 - 0.9158158905625169 * bump3;
+    total := total + bump3;
     t := 1.0 / total;
     h3 := h3 * t;
 

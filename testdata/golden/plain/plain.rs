@@ -27,27 +27,27 @@ pub fn plain(u: &[f64; 2]) -> [f64; 1] {
     let v2 = if v2 > 1.0e36 { 1.0e36 } else { v2 };
 
     // Centre 1
-    let t = v1 + 0.9459642836424919;
+    let t = (-0.9459642836424919) - v1;
     let d = t * t;
-    let t = v2 - 0.27143665419623764;
+    let t = 0.27143665419623764 - v2;
     let d = d + t * t;
     let d = d * 0.32712908352213704;
     let bump = plain_exp(-d);
     let y1 = (-0.421677992743521) * bump;
 
     // Centre 2
-    let t = v1 - 1.4606222359242205;
+    let t = 1.4606222359242205 - v1;
     let d = t * t;
-    let t = v2 - 0.07025059197091754;
+    let t = 0.07025059197091754 - v2;
     let d = d + t * t;
     let d = d * 0.8328942471965279;
     let bump = plain_exp(-d);
     let y1 = y1 - 1.6420122991938437 * bump;
 
     // Centre 3
-    let t = v1 + 1.2101945222460917;
+    let t = (-1.2101945222460917) - v1;
     let d = t * t;
-    let t = v2 + 1.0971186538659312;
+    let t = (-1.0971186538659312) - v2;
     let d = d + t * t;
     let d = d * 1.6061519246838114;
     let bump = plain_exp(-d);

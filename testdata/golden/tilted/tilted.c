@@ -43,22 +43,22 @@ void tilted(const double u[2], double y[2])
     r2 += 0.8111817250485297 * v2;
 
     // Centre 1
-    t = r1 - 0.48766333157160036;
-    double d1 = 0.3024970489775703 * t * t;
-    t = r2 + 0.730155129111365;
-    d1 += 0.5112275157717157 * t * t;
+    t = 0.48766333157160036 - r1;
+    double d1 = 0.4364109924434865 * t * t;
+    t = (-0.730155129111365) - r2;
+    d1 += 0.7375454017698385 * t * t;
 
     // Centre 2
-    t = r1 + 0.542234598206478;
-    double d2 = 0.4254507443338193 * t * t;
-    t = r2 + 0.6678795601819538;
-    d2 += 0.5261406238598058 * t * t;
+    t = (-0.542234598206478) - r1;
+    double d2 = 0.6137956789929193 * t * t;
+    t = (-0.6678795601819538) - r2;
+    d2 += 0.7590604688527671 * t * t;
 
     // Centre 3
-    t = r1 + 0.045436711004837704;
-    double d3 = 0.48094831030135304 * t * t;
-    t = r2 + 0.7334271100512859;
-    d3 += 0.6093399483209486 * t * t;
+    t = (-0.045436711004837704) - r1;
+    double d3 = 0.6938617421956884 * t * t;
+    t = (-0.7334271100512859) - r2;
+    d3 += 0.8790917216581698 * t * t;
 
     // Measure from the nearest centre, so that the bumps cannot all vanish
     double least = d1;
@@ -66,18 +66,18 @@ void tilted(const double u[2], double y[2])
     if (d3 < least) least = d3;
 
     // Weighted sum of the bumps, over their total
-    double bump = exp(least - d1);
-    double y1 = 0.4812919177612498 * bump;
-    double y2 = (-1.5670196891183923) * bump;
-    double total = bump;
-    bump = exp(least - d2);
-    y1 += 1.8170378884931422 * bump;
-    y2 += 0.9370239007253134 * bump;
-    total += bump;
-    bump = exp(least - d3);
-    y1 -= 0.7077450293645597 * bump;
-    y2 += 1.6102406206326236 * bump;
-    total += bump;
+    double bump1 = exp2(least - d1);
+    double bump2 = exp2(least - d2);
+    double bump3 = exp2(least - d3);
+    double y1 = 0.4812919177612498 * bump1;
+    double y2 = (-1.5670196891183923) * bump1;
+    double total = bump1;
+    y1 += 1.8170378884931422 * bump2;
+    y2 += 0.9370239007253134 * bump2;
+    total += bump2;
+    y1 -= 0.7077450293645597 * bump3;
+    y2 += 1.6102406206326236 * bump3;
+    total += bump3;
     t = 1.0 / total;
     y1 *= t;
     y2 *= t;

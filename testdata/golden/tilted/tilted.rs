@@ -42,21 +42,21 @@ pub fn tilted(u: &[f64; 2]) -> [f64; 2] {
     let r2 = r2 + 0.8111817250485297 * v2;
 
     // Centre 1
-    let t = r1 - 0.48766333157160036;
+    let t = 0.48766333157160036 - r1;
     let d1 = 0.3024970489775703 * t * t;
-    let t = r2 + 0.730155129111365;
+    let t = (-0.730155129111365) - r2;
     let d1 = d1 + 0.5112275157717157 * t * t;
 
     // Centre 2
-    let t = r1 + 0.542234598206478;
+    let t = (-0.542234598206478) - r1;
     let d2 = 0.4254507443338193 * t * t;
-    let t = r2 + 0.6678795601819538;
+    let t = (-0.6678795601819538) - r2;
     let d2 = d2 + 0.5261406238598058 * t * t;
 
     // Centre 3
-    let t = r1 + 0.045436711004837704;
+    let t = (-0.045436711004837704) - r1;
     let d3 = 0.48094831030135304 * t * t;
-    let t = r2 + 0.7334271100512859;
+    let t = (-0.7334271100512859) - r2;
     let d3 = d3 + 0.6093399483209486 * t * t;
 
     // Measure from the nearest centre, so that the bumps cannot all vanish
@@ -65,18 +65,18 @@ pub fn tilted(u: &[f64; 2]) -> [f64; 2] {
     let least = if d3 < least { d3 } else { least };
 
     // Weighted sum of the bumps, over their total
-    let bump = tilted_exp(least - d1);
-    let y1 = 0.4812919177612498 * bump;
-    let y2 = (-1.5670196891183923) * bump;
-    let total = bump;
-    let bump = tilted_exp(least - d2);
-    let y1 = y1 + 1.8170378884931422 * bump;
-    let y2 = y2 + 0.9370239007253134 * bump;
-    let total = total + bump;
-    let bump = tilted_exp(least - d3);
-    let y1 = y1 - 0.7077450293645597 * bump;
-    let y2 = y2 + 1.6102406206326236 * bump;
-    let total = total + bump;
+    let bump1 = tilted_exp(least - d1);
+    let bump2 = tilted_exp(least - d2);
+    let bump3 = tilted_exp(least - d3);
+    let y1 = 0.4812919177612498 * bump1;
+    let y2 = (-1.5670196891183923) * bump1;
+    let total = bump1;
+    let y1 = y1 + 1.8170378884931422 * bump2;
+    let y2 = y2 + 0.9370239007253134 * bump2;
+    let total = total + bump2;
+    let y1 = y1 - 0.7077450293645597 * bump3;
+    let y2 = y2 + 1.6102406206326236 * bump3;
+    let total = total + bump3;
     let t = 1.0 / total;
     let y1 = y1 * t;
     let y2 = y2 * t;

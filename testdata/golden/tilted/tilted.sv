@@ -54,7 +54,7 @@ module tilted (
 
   function automatic [63:0] evaluate(input [63:0] u);
     real x1, x2, t, u1, u2, v1, v2, r1, r2, d1, d2, d3;
-    real least, bump, y1, y2, total;
+    real least, bump1, bump2, bump3, y1, y2, total;
     begin
       x1 = to_real(u[63:32]);
       x2 = to_real(u[31:0]);
@@ -82,21 +82,21 @@ module tilted (
       r2 = r2 + 0.8111817250485297 * v2;
 
       // Centre 1
-      t = r1 - 0.48766333157160036;
+      t = 0.48766333157160036 - r1;
       d1 = 0.3024970489775703 * t * t;
-      t = r2 + 0.730155129111365;
+      t = (-0.730155129111365) - r2;
       d1 = d1 + 0.5112275157717157 * t * t;
 
       // Centre 2
-      t = r1 + 0.542234598206478;
+      t = (-0.542234598206478) - r1;
       d2 = 0.4254507443338193 * t * t;
-      t = r2 + 0.6678795601819538;
+      t = (-0.6678795601819538) - r2;
       d2 = d2 + 0.5261406238598058 * t * t;
 
       // Centre 3
-      t = r1 + 0.045436711004837704;
+      t = (-0.045436711004837704) - r1;
       d3 = 0.48094831030135304 * t * t;
-      t = r2 + 0.7334271100512859;
+      t = (-0.7334271100512859) - r2;
       d3 = d3 + 0.6093399483209486 * t * t;
 
       // Measure from the nearest centre, so that the bumps cannot all vanish
@@ -105,18 +105,18 @@ module tilted (
       if (d3 < least) least = d3;
 
       // Weighted sum of the bumps, over their total
-      bump = $exp(least - d1);
-      y1 = 0.4812919177612498 * bump;
-      y2 = (-1.5670196891183923) * bump;
-      total = bump;
-      bump = $exp(least - d2);
-      y1 = y1 + 1.8170378884931422 * bump;
-      y2 = y2 + 0.9370239007253134 * bump;
-      total = total + bump;
-      bump = $exp(least - d3);
-      y1 = y1 - 0.7077450293645597 * bump;
-      y2 = y2 + 1.6102406206326236 * bump;
-      total = total + bump;
+      bump1 = $exp(least - d1);
+      bump2 = $exp(least - d2);
+      bump3 = $exp(least - d3);
+      y1 = 0.4812919177612498 * bump1;
+      y2 = (-1.5670196891183923) * bump1;
+      total = bump1;
+      y1 = y1 + 1.8170378884931422 * bump2;
+      y2 = y2 + 0.9370239007253134 * bump2;
+      total = total + bump2;
+      y1 = y1 - 0.7077450293645597 * bump3;
+      y2 = y2 + 1.6102406206326236 * bump3;
+      total = total + bump3;
       t = 1.0 / total;
       y1 = y1 * t;
       y2 = y2 * t;

@@ -8,6 +8,7 @@ pub const BACKEND: Backend = Backend {
     names: &["c"],
     has_f32: true,
     has_nan: true,
+    has_exp2: true,
     reserved: &[C_WORDS],
     ignores_case: false,
     one_namespace: false,
@@ -26,10 +27,10 @@ pub const BACKEND: Backend = Backend {
 
 fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     let (name, (m, p)) = (module.name, module.sizes());
-    let functions = if module.single { ["expf", "logf"] } else { ["exp", "log"] };
+    let affixes = ["", module.pick("", "f")];
     let c = CFamily {
         single: module.single,
-        functions,
+        affixes,
         helper: &|number| format!("{name}_part{number}"),
     };
     let (real, header) = (c.real(), c.comments(c_family::header(module), 0));
@@ -37,9 +38,10 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     let len = module.shared_len();
 
     let mut text = format!("{header}\n#include \"{name}.h\"\n\n#include <math.h>\n");
+    text += if len.is_some() { c_family::NOINLINE } else { "" };
     for (number, body) in module.helpers() {
         text += &format!(
-            "\nstatic void {name}_part{number}({real} *s)\n{{\n{}}}\n",
+            "\nstatic RBF_NOINLINE void {name}_part{number}({real} *s)\n{{\n{}}}\n",
             c.helper_body(body, 1)
         );
     }

@@ -14,10 +14,20 @@ pub const C_WORDS: &str = "auto bool break case char const continue default do d
     remove rename rint round signal sin sinh sqrt stdin stdio stdout system tan tanh time trunc \
     write y0 y1 yn EOF FILE INFINITY NAN NULL";
 
+/// Defines the attribute of a helper.
+pub const NOINLINE: &str = "
+// Kept apart, the helpers compile faster and run faster.
+#if defined(__GNUC__)
+#define RBF_NOINLINE __attribute__((noinline))
+#else
+#define RBF_NOINLINE
+#endif
+";
+
 pub struct CFamily<'a> {
     pub single: bool,
-    /// The names of `exp` and `ln`.
-    pub functions: [&'static str; 2],
+    /// What goes before and after the name of a maths function.
+    pub affixes: [&'static str; 2],
     /// The name of each helper.
     pub helper: &'a dyn Fn(usize) -> String,
 }
@@ -34,7 +44,12 @@ impl Syntax for CFamily<'_> {
     }
 
     fn function(&self, function: Function) -> String {
-        self.functions[function as usize].into()
+        let name = match function {
+            Function::Exp => "exp",
+            Function::Exp2 => "exp2",
+            Function::Ln => "log",
+        };
+        self.affixes.join(name)
     }
 
     fn comment(&self, text: &str) -> String {

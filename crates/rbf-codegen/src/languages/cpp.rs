@@ -8,6 +8,7 @@ pub const BACKEND: Backend = Backend {
     names: &["cpp", "c++"],
     has_f32: true,
     has_nan: true,
+    has_exp2: true,
     reserved: &[
         C_WORDS,
         "alignas alignof and and_eq bitand bitor catch class compl concept const_cast consteval \
@@ -35,7 +36,7 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     let (name, (m, p)) = (module.name, module.sizes());
     let cpp = CFamily {
         single: module.single,
-        functions: ["std::exp", "std::log"],
+        affixes: ["std::", ""],
         helper: &|number| format!("{name}_detail::part{number}"),
     };
     let (real, header) = (cpp.real(), cpp.comments(c_family::header(module), 0));
@@ -43,12 +44,15 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     if let Some(len) = module.shared_len() {
         let helper = |(number, body)| {
             format!(
-                "\ninline void part{number}(std::array<{real}, {len}> &s) noexcept\n{{\n{}}}\n",
+                "\ninline RBF_NOINLINE void part{number}(std::array<{real}, {len}> &s) noexcept\n{{\n{}}}\n",
                 cpp.helper_body(body, 1)
             )
         };
         let all: String = module.helpers().map(helper).collect();
-        helpers = format!("\nnamespace {name}_detail {{\n{all}\n}} // namespace {name}_detail\n");
+        helpers = format!(
+            "{}\nnamespace {name}_detail {{\n{all}\n}} // namespace {name}_detail\n",
+            c_family::NOINLINE
+        );
         shared = format!("    std::array<{real}, {len}> s;\n");
     }
     let body = cpp.entry_body(module, 1);

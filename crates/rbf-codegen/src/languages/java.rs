@@ -8,6 +8,7 @@ pub const BACKEND: Backend = Backend {
     names: &["java"],
     has_f32: true,
     has_nan: true,
+    has_exp2: false,
     reserved: &[
         "abstract assert boolean break byte case catch char class const continue default do \
         double else enum extends false final finally float for goto if implements import instanceof \
@@ -41,17 +42,13 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
             reason: "its entry point would pass the JVM's 64 KB for a method",
         });
     }
-    let functions = if module.single {
-        ["(float) Math.exp", "(float) Math.log"]
-    } else {
-        ["Math.exp", "Math.log"]
-    };
+    let affixes = [module.pick("Math.", "(float) Math."), ""];
     let nested = helpers.len() > HELPERS_PER_CLASS;
     let helper = |number: usize| match nested {
         true => format!("Parts_{}_.part{number}", number.div_ceil(HELPERS_PER_CLASS)),
         false => format!("part{number}"),
     };
-    let java = CFamily { single: module.single, functions, helper: &helper };
+    let java = CFamily { single: module.single, affixes, helper: &helper };
     let real = java.real();
     let header = java.comments(c_family::header(module), 0);
     let shared = module

@@ -8,6 +8,7 @@ pub const BACKEND: Backend = Backend {
     names: &["matlab", "octave"],
     has_f32: false,
     has_nan: true,
+    has_exp2: false,
     // The keywords of MATLAB and Octave, and functions that a file of that name would hide.
     reserved: &["break case catch classdef continue do else elseif end end_try_catch endfor \
         endfunction endif endswitch endwhile for function global if otherwise parfor persistent \

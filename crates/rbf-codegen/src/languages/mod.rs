@@ -35,6 +35,7 @@ pub(crate) struct Backend {
     pub names: &'static [&'static str],
     pub has_f32: bool,
     pub has_nan: bool,
+    pub has_exp2: bool,
     /// Lists of words, separated by blanks, that cannot name the entry point.
     pub reserved: &'static [&'static str],
     pub ignores_case: bool,

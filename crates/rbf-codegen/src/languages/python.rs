@@ -8,6 +8,7 @@ pub const BACKEND: Backend = Backend {
     names: &["python", "py"],
     has_f32: false,
     has_nan: true,
+    has_exp2: false,
     // Keywords, what the source itself uses, and modules that are loaded before any file.
     reserved: &[
         "False None True and as assert async await break class continue def del elif else \

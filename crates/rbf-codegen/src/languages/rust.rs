@@ -8,6 +8,7 @@ pub const BACKEND: Backend = Backend {
     names: &["rust", "rs"],
     has_f32: true,
     has_nan: true,
+    has_exp2: false,
     reserved: &[
         "Self abstract as async await become box break const continue core crate do dyn else \
         enum extern false final fn for gen if impl in let loop macro match mod move mut override \

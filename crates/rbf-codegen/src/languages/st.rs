@@ -10,6 +10,7 @@ pub const BACKEND: Backend = Backend {
     names: &["st", "structured-text", "plc"],
     has_f32: true,
     has_nan: false,
+    has_exp2: false,
     // Keywords, types, instruction-list operators, the standard library, and vendors' additions.
     reserved: &[
         "abs acos action add and andn any array asin at atan bit bool by byte cal calc case \

@@ -21,6 +21,7 @@ pub const BACKEND: Backend = Backend {
     names: &["verilog"],
     has_f32: false,
     has_nan: false,
+    has_exp2: false,
     reserved: &[WORDS],
     ignores_case: false,
     one_namespace: true,

@@ -9,6 +9,7 @@ pub const BACKEND: Backend = Backend {
     names: &["vhdl"],
     has_f32: false,
     has_nan: false,
+    has_exp2: false,
     reserved: &["abs access after alias all and architecture array assert assume attribute begin \
         block body buffer bus case component configuration constant context cover default \
         disconnect downto else elsif end entity exit fairness file for force function generate \
