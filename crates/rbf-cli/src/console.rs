@@ -52,6 +52,18 @@ impl Progress {
         Self(bar.with_finish(ProgressFinish::AndClear))
     }
 
+    pub fn set_stage(&self, doing: &'static str, share: f64) {
+        if self.0.message() != doing {
+            self.0.set_message(doing);
+        }
+        self.set(share);
+    }
+
+    /// Logs a line above the bar.
+    pub fn log(&self, line: impl Display) {
+        self.0.suspend(|| log(line));
+    }
+
     pub fn set(&self, share: f64) {
         if self.0.elapsed() > Duration::from_millis(300) {
             self.0.set_position((share * Self::STEPS as f64) as u64);

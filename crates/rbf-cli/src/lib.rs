@@ -8,6 +8,7 @@ mod console;
 mod exporting;
 mod paths;
 mod sink;
+mod summary;
 mod training;
 
 pub use config::Config;

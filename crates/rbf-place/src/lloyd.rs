@@ -55,21 +55,27 @@ pub fn lloyd<T: Real>(
 /// They are few, so this is much cheaper than summing afresh.
 fn transfer<T: Real>(rows: Rows<'_, T>, before: &[T], after: &[T], totals: &mut Totals) -> bool {
     let mut moved = false;
-    for (stretch, (old, new)) in before.chunks(32).zip(after.chunks(32)).enumerate() {
-        let flags =
-            old.iter().zip(new).enumerate().map(|(at, (old, new))| u32::from(old != new) << at);
-        let mut changed = flags.fold(0, |all, flag| all | flag);
-        moved |= changed != 0;
-        while changed != 0 {
-            let at = changed.trailing_zeros() as usize;
-            changed &= changed - 1;
-            let (from, to) = (index(old[at]) as usize, index(new[at]) as usize);
-            totals.counts[from] -= 1;
-            totals.counts[to] += 1;
-            for column in 0..rows.width() {
-                let x = rows.get(stretch * 32 + at, column).to_f64();
-                totals.sums[from][column] -= x;
-                totals.sums[to][column] += x;
+    const STRETCH: usize = 256;
+    for (stretch, (old, new)) in before.chunks(STRETCH).zip(after.chunks(STRETCH)).enumerate() {
+        // A byte per row, which the compiler compares in vectors, then read eight at a time.
+        let mut flags = [0; STRETCH];
+        flags
+            .iter_mut()
+            .zip(old.iter().zip(new))
+            .for_each(|(flag, (old, new))| *flag = u8::from(old != new));
+        for (word, flags) in flags.as_chunks().0.iter().enumerate() {
+            let mut changed = u64::from_le_bytes(*flags);
+            while changed != 0 {
+                let at = 8 * word + changed.trailing_zeros() as usize / 8;
+                (moved, changed) = (true, changed & (changed - 1));
+                let (from, to) = (index(old[at]) as usize, index(new[at]) as usize);
+                totals.counts[from] -= 1;
+                totals.counts[to] += 1;
+                for column in 0..rows.width() {
+                    let x = rows.get(stretch * STRETCH + at, column).to_f64();
+                    totals.sums[from][column] -= x;
+                    totals.sums[to][column] += x;
+                }
             }
         }
     }

@@ -1,6 +1,6 @@
 use crate::Error;
 use rbf_core::{Input, Network, NetworkSpec, Node, Output, Rows};
-use rbf_place::{ColumnStatistics, sample_rows};
+use rbf_place::{ColumnStatistics, mixed_order, sample_rows};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -101,6 +101,11 @@ impl<'a> Dataset<'a> {
     /// At most `most` rows, drawn uniformly. No seed changes the draw.
     pub fn sample(&self, most: usize) -> Self {
         if most >= self.len() { self.clone() } else { self.subset(sample_rows(self.len(), most)) }
+    }
+
+    /// The same rows in an order in which any stretch is a fair sample of all.
+    pub fn mixed(&self) -> Self {
+        self.subset(mixed_order(self.len()))
     }
 
     /// Sets `count` random rows aside: returns the rest, then those. No seed changes the draw.

@@ -54,6 +54,15 @@ impl<T: Real> Samples<'_, T> {
         self.len() == 0
     }
 
+    /// The rows of `range` that exist.
+    pub fn rows(&self, range: Range<usize>) -> Self {
+        let mut part = self.clone();
+        for column in part.inputs.iter_mut().chain(&mut part.targets).chain(&mut part.weights) {
+            *column = column.get(range.start..range.end.min(column.len())).unwrap_or(&[]);
+        }
+        part
+    }
+
     /// The mean loss of `kernel` over rows and targets.
     pub fn loss(&self, kernel: &Kernel<T>) -> Result<f64, Error> {
         let width = self.targets.len();

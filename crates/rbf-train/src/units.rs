@@ -24,6 +24,11 @@ impl Unit {
         Self { warp: None, mean, std }
     }
 
+    /// This unit followed by `next`, whose warp is ignored.
+    pub fn then(&self, next: Self) -> Self {
+        Self { warp: self.warp, mean: self.mean + self.std * next.mean, std: self.std * next.std }
+    }
+
     /// One value in working units.
     #[inline]
     pub fn apply(&self, x: f64) -> f64 {

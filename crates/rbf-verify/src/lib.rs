@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+/// Some linters take minutes and gigabytes on a longer source, which only repeats the same lines.
+const LONGEST_LINTED: usize = 100_000;
+
 /// What became of one export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -45,7 +48,7 @@ pub struct Verdict {
     pub reason: Option<String>,
     /// What compilers and linters objected to.
     pub warnings: Vec<String>,
-    /// The linters that are not installed, and so were skipped.
+    /// The linters that were skipped: they are not installed, or the source is over 100 kB.
     pub skipped_linters: Vec<&'static str>,
 }
 
@@ -85,7 +88,9 @@ pub fn verify(language: Language, export: &Export, limit: Duration) -> io::Resul
         site.build_and_run(recipe.steps, &mut verdict)?;
     }
     for linter in recipe.linters {
-        if !can_run(linter) {
+        if !can_run(linter)
+            || export.files.first().is_some_and(|file| file.text.len() > LONGEST_LINTED)
+        {
             verdict.skipped_linters.push(program(linter));
             continue;
         }

@@ -3,17 +3,22 @@
 mod cortex;
 mod exports;
 mod kernels;
+mod network;
 mod peers;
+mod product;
 mod timing;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The benchmarks to run [default: all]
     suites: Vec<Suite>,
+    /// The folder of data sets: NAME_train.csv and NAME_test.csv, with the target last
+    #[arg(long)]
+    data: Option<PathBuf>,
     /// A Python with the packages of xtask/peers/requirements.txt [default: one is set up under
     /// target]
     #[arg(long)]
@@ -28,16 +33,29 @@ enum Suite {
     Exports,
     /// Exported f32 C on an emulated Cortex-M4: agreement, flash and instructions
     Cortex,
+    /// One layer of 120 pairs on california16, beside XGBoost and TorchSONN's recorded errors
+    Layer,
+    /// The whole network on california16, over four seeds
+    Network,
+    /// Growth with no options on every data set, and with ten times the rows or the candidates
+    Growth,
 }
 
 impl Args {
+    fn data(&self) -> Result<&Path> {
+        self.data.as_deref().context("this benchmark needs --data")
+    }
+
     pub fn run(self) -> Result<()> {
         let peers = || peers::Peers::new(self.python.clone());
         for suite in if self.suites.is_empty() { Suite::value_variants() } else { &self.suites } {
             match suite {
                 Suite::Kernels => kernels::run(&peers()?)?,
                 Suite::Exports => exports::run(&peers()?)?,
+                Suite::Growth => network::growth(self.data()?)?,
                 Suite::Cortex => cortex::run()?,
+                Suite::Layer => network::layer(&peers()?, self.data()?)?,
+                Suite::Network => network::whole(&peers()?, self.data()?)?,
             }
         }
         Ok(())

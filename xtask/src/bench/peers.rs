@@ -1,7 +1,7 @@
 use crate::shell::{output, root, run, scratch};
 use anyhow::{Context, Result};
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Runs the scripts in `xtask/peers`.
@@ -40,4 +40,14 @@ impl Peers {
 
 pub fn number(line: &Value, key: &str) -> Result<f64> {
     line[key].as_f64().with_context(|| format!("no number {key:?} in {line}"))
+}
+
+/// The fastest of `repeats` XGBoost fits on one data set.
+pub fn xgboost(peers: &Peers, data: &Path, name: &str, repeats: usize) -> Result<Value> {
+    let folder = data.to_string_lossy();
+    let arguments: Vec<&str> =
+        [&*folder, name].into_iter().chain(vec!["xgboost"; repeats]).collect();
+    let seconds = |line: &Value| line["seconds"].as_f64().unwrap_or(f64::INFINITY);
+    let runs = peers.run("accuracy.py", &arguments, false)?;
+    runs.into_iter().min_by(|a, b| seconds(a).total_cmp(&seconds(b))).context("XGBoost did not run")
 }

@@ -1,7 +1,7 @@
-use crate::console::{self, Progress, rounded};
+use crate::console::{self, Progress};
 use crate::training::TrainingArgs;
 use anyhow::{Context, Result, bail};
-use rbf_train::{NeuronFit, Score, TrainConfig};
+use rbf_train::{NeuronFit, TrainConfig};
 
 /// Fit one model over all inputs
 #[derive(clap::Args)]
@@ -39,22 +39,8 @@ impl Args {
         drop(progress);
         console::log(&report.placement);
         console::log(&report.movement);
-        let summary = report.outcome.summary;
-        console::log(format_args!(
-            "stopped after {} iterations: {} ({} capped steps, {} rejected pairs)",
-            summary.iterations, summary.stop, summary.capped_steps, summary.rejected_pairs
-        ));
+        console::log(report.outcome.summary);
         self.training.save(&network)?;
-        if let (_, Some(dev)) = dev.split(&data)? {
-            for (output, score) in network.outputs.iter().zip(Score::of(&network, &dev)?) {
-                console::print(format_args!(
-                    "{}: RMSE {} on {} dev rows",
-                    output.name,
-                    rounded(score.rmse(), 4),
-                    dev.len()
-                ))?;
-            }
-        }
-        Ok(())
+        crate::summary::print_dev_errors(&network, &data, &dev)
     }
 }

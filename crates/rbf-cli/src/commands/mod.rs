@@ -18,6 +18,7 @@ macro_rules! commands {
 
 mod export;
 mod fit;
+mod grow;
 mod predict;
 mod score;
 mod show;
@@ -25,6 +26,7 @@ mod verify;
 
 commands! {
     Fit: fit,
+    Grow: grow,
     Predict: predict,
     Score: score,
     Show: show,

@@ -108,7 +108,7 @@ fn as_text(language: Language, verdict: &Verdict) -> String {
         verdict
             .skipped_linters
             .iter()
-            .map(|linter| format!("{linter} is not installed, so its check was skipped")),
+            .map(|linter| format!("{linter} was skipped (not installed, or the source is large)")),
     );
     format!("{language:14}{:9}{:10}{}", verdict.status.name(), verdict.tool, notes.join("; "))
 }

@@ -6,7 +6,9 @@ mod keys;
 pub use family::Family;
 
 use anyhow::{Context, Result};
+use rbf_core::NeuronConfig;
 use rbf_io::{Cause, Setting};
+use rbf_net::GrowConfig;
 use rbf_place::PlaceOptions;
 use rbf_train::{LbfgsConfig, TrainConfig};
 use std::path::Path;
@@ -24,6 +26,9 @@ pub struct Config {
     pub(crate) steps: Option<usize>,
     patience: Option<usize>,
     pub(crate) censor_at: Option<f64>,
+    /// The options that only growth has. The others are filled in by [`Config::grow`].
+    grow: GrowConfig,
+    skip_finetuning: bool,
     /// TorchSONN's keys that were set and mean nothing here.
     pub(crate) without_effect: Vec<String>,
 }
@@ -48,7 +53,7 @@ impl Config {
     /// where it was set.
     pub fn apply(&mut self, settings: Vec<Setting>) -> Result<(), Cause> {
         settings.into_iter().try_for_each(|setting| keys::apply(self, setting))?;
-        self.train(TrainConfig::default())
+        self.grow(vec![NeuronConfig::default()])
             .check()
             .map_err(|error| Cause::Malformed(error.to_string()))?;
         self.families()?.iter().try_for_each(Family::check_alone)
@@ -62,6 +67,18 @@ impl Config {
             self.bare.iter().try_for_each(|setting| family.apply(setting))?;
         }
         Ok(families)
+    }
+
+    pub(crate) fn grow(&self, families: Vec<NeuronConfig>) -> GrowConfig {
+        GrowConfig {
+            families,
+            censor_at: self.censor_at,
+            finetune_steps: if self.skip_finetuning { 0 } else { self.grow.finetune_steps },
+            place: self.place,
+            train: self.train(self.grow.train),
+            residual_ridge: if self.ridge_alpha.is_some() { 0.0 } else { self.grow.residual_ridge },
+            ..self.grow
+        }
     }
 
     /// The options of training, with `defaults` for those that were not set.

@@ -2,6 +2,7 @@
 
 mod export;
 mod fit;
+mod grow;
 mod predict;
 
 use rbf_fixtures::{Random, to_csv};

@@ -14,8 +14,10 @@ fn code(model: &Network, language: Language) -> String {
     let text = exported(model, language).files.swap_remove(0).text;
     let text = if text.starts_with("(*") { text.split_once("*)").unwrap().1 } else { &text };
     let marks = ["#", "%", "//", "--", "(*", "/*", "*", "\"\"\"", "`timescale"];
-    let lines =
-        text.lines().map(str::trim).filter(|line| !marks.iter().any(|mark| line.starts_with(mark)));
+    let lines = text
+        .lines()
+        .map(|line| line.split(" // ").next().unwrap().trim())
+        .filter(|line| !marks.iter().any(|mark| line.starts_with(mark)));
     lines.collect::<Vec<_>>().join("\n").to_lowercase()
 }
 

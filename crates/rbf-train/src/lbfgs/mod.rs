@@ -101,6 +101,14 @@ pub struct Summary {
     pub stop: Stop,
 }
 
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { iterations, stop, capped_steps, rejected_pairs, .. } = self;
+        write!(f, "stopped after {iterations} iterations: {stop} ")?;
+        write!(f, "({capped_steps} capped steps, {rejected_pairs} rejected pairs)")
+    }
+}
+
 /// The optimizer, with valid options.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Lbfgs(LbfgsConfig);

@@ -1,0 +1,78 @@
+use crate::Folder;
+
+const TORCHSONN: &str = "defaults:
+  - default
+  - _self_
+resume: False
+hydra:
+  run: {dir: out}
+model:
+  type: regressor
+  ref_functions:
+    - rbf
+    - rbf:
+        centers: 4
+        dim: 1
+        activation: ''
+        center_radius: null
+  shortcut: True
+  nbest_neurons: 3
+train:
+  device: cuda
+  ridge_alpha: 1e-5
+  max_layer_count: 2
+  neuron_selection_method: omp_mixed
+  optimizer:
+    name: lbfgs
+    optimizer_params: {lr: 1e-1, history_size: 5, max_step: 1.0}
+  scheduler: {name: null, scheduler_params: {patience: 3}}
+finetune_end_to_end: yes
+";
+
+#[test]
+fn a_torchsonn_config_grows_an_ordinary_model() {
+    let folder = Folder::new();
+    folder.write("c.yaml", TORCHSONN);
+    let log = folder.ok("grow train.csv -t y -o net.json --config c.yaml --export c").log;
+    let ignored = "defaults, resume, hydra, train.device, train.optimizer.name, train.optimizer.optimizer_params.lr, train.scheduler\n";
+    for line in [
+        ignored,
+        "RBF16 placed by",
+        "RBF4x1 placed by",
+        "RBF16 centres moved",
+        "layer 1: kept",
+        "layer 2: kept",
+    ] {
+        assert!(log.contains(line), "no {line:?} in\n{log}");
+    }
+    assert!(folder.test_rmse("net.json") < 0.02 && folder.path("net.c").exists());
+    assert!(folder.ok("show net.json").out.contains("L1.1 RBF16 reads x1, x2"));
+    assert_eq!(folder.json("verify net.json --lang rust --json")[0]["status"], "pass");
+}
+
+#[test]
+fn what_is_not_an_rbf_regressor_is_refused_by_name() {
+    let folder = Folder::new();
+    folder.write("family.yaml", TORCHSONN.replace("- rbf\n", "- linear_cov\n"));
+    folder.fails(
+        "grow train.csv -t y -o net.json --config family.yaml",
+        &["family.yaml", "linear_cov"],
+    );
+    folder.fails(
+        "grow train.csv -t y -o net.json --set model.type=multi-class",
+        &["multi-class", "regressor"],
+    );
+    folder
+        .fails("grow train.csv -t y -o net.json --set model.nbest=3", &["\"model.nbest_neurons\""]);
+    folder.fails("grow train.csv -t y -o net.json --set dim=3", &["dim", "number of inputs, 2"]);
+}
+
+#[test]
+fn every_key_of_torchsonn_is_known() {
+    let keys = include_str!("../../../../testdata/reference/torchsonn_keys.txt");
+    for key in keys.lines().map(|key| key.replace('*', "anything")) {
+        let outcome = rbf_cli::Config::default()
+            .apply(rbf_io::Setting::from_assignment(&format!("{key}=1")).unwrap());
+        assert!(!matches!(outcome, Err(rbf_io::Cause::Unknown { .. })), "{key}");
+    }
+}

@@ -1,0 +1,77 @@
+use crate::signals::Signals;
+use rbf_core::{Block, BlockSpec, Matrix, NormalEquations, Real};
+use rbf_train::{Error, Samples, solve_readout};
+
+/// Rounds of filling in censored targets with the head's own answer.
+const CENSOR_ROUNDS: usize = 3;
+
+/// See [`penalty`].
+const PENALTY_ROWS: f64 = 200.0;
+
+/// The output: a weighted sum of survivors.
+#[derive(Clone, Debug)]
+pub struct Head {
+    pub sources: Vec<usize>,
+    /// One per source, and then the bias.
+    pub weights: Vec<f64>,
+    /// Whether the weights are learned. If not, the head passes its one source through.
+    pub projects: bool,
+}
+
+impl Head {
+    pub fn reading(source: usize) -> Self {
+        Self { sources: vec![source], weights: vec![1.0, 0.0], projects: false }
+    }
+
+    /// The least-squares head over these signals.
+    pub fn fit<T: Real>(
+        sources: Vec<usize>,
+        train: &Signals<T>,
+        penalty: f64,
+    ) -> Result<Self, Error> {
+        let mut head = Self { sources, weights: Vec::new(), projects: true };
+        let mut target = train.target().to_vec();
+        for round in 0..if train.censor_at.is_some() { CENSOR_ROUNDS } else { 1 } {
+            if round > 0 {
+                let prediction = head.predict(train)?;
+                target = train
+                    .shortfall(&prediction)
+                    .into_iter()
+                    .zip(prediction)
+                    .map(|(lack, y)| y + lack)
+                    .collect();
+            }
+            let sums = products(&train.samples(train.columns(&head.sources), &target))?;
+            head.weights = solve_readout(&sums, penalty)?.values().to_vec();
+        }
+        Ok(head)
+    }
+
+    pub fn block(&self) -> Result<Block, rbf_core::Error> {
+        let (weights, bias) = self.weights.split_at(self.sources.len());
+        BlockSpec::linear(Matrix::from_rows(&[weights])?, bias.to_vec()).check()
+    }
+
+    pub fn predict<T: Real>(&self, signals: &Signals<T>) -> Result<Vec<T>, Error> {
+        Ok(signals.predict(&self.block()?, &self.sources)?)
+    }
+
+    pub fn error<T: Real>(&self, signals: &Signals<T>) -> Result<f64, Error> {
+        Ok(signals.with_loss(&self.sources).loss(&self.block()?.kernel()?)?)
+    }
+}
+
+/// The sums of products of the inputs, a constant, and the target.
+pub fn products<T: Real>(samples: &Samples<'_, T>) -> Result<NormalEquations, rbf_core::Error> {
+    let linear = BlockSpec::linear(Matrix::zeros(1, samples.inputs.len()), vec![0.0]).check()?;
+    samples.normal_equations(&linear.kernel()?)
+}
+
+/// The ridge of the head, summed over rows. Survivors are alike and have all seen the training
+/// rows, so their weights need holding back, in proportion to the `noise` that is left. The
+/// second term keeps the equations sound in f32.
+pub fn penalty<T: Real>(train: &Signals<T>, noise: f64) -> f64 {
+    let rows = train.target().len() as f64;
+    (noise * PENALTY_ROWS.min(rows / 20.0) + 3.0 * T::EPSILON * rows)
+        / train.target_weight[0].to_f64()
+}

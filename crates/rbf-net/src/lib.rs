@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+mod candidates;
+mod config;
+mod finetune;
+mod graph;
+mod grow;
+mod head;
+mod layer;
+mod report;
+mod select;
+mod signals;
+
+pub use config::{GrowConfig, Grower, Selection};
+pub use rbf_train::Error;
+pub use report::{CandidateScore, Event, GrowReport, LayerReport, Observer};

@@ -1,0 +1,86 @@
+//! Choosing a layer's survivors. Outputs are computed as they are needed, so memory follows the
+//! number of survivors and not that of candidates.
+
+use crate::graph::Cell;
+use crate::head;
+use crate::signals::{Signals, widened};
+use rayon::prelude::*;
+use rbf_core::{Error, Matrix, Real};
+
+/// Selection by gain looks at this many candidates per survivor.
+const POOL: usize = 8;
+
+/// Takes `ranked` in order, but passes over a candidate if less than `threshold` of its centred
+/// dev output's norm is left after removing the survivors' directions.
+pub fn by_novelty<T: Real>(
+    cells: &[Cell],
+    ranked: &[usize],
+    count: usize,
+    threshold: f64,
+    dev: &Signals<T>,
+) -> Result<Vec<usize>, Error> {
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let (mut chosen, mut directions) = (Vec::new(), Vec::<Vec<f64>>::new());
+    for &candidate in ranked {
+        let mut output = widened(&dev.output_of(&cells[candidate])?);
+        let mean = output.iter().sum::<f64>() / output.len() as f64;
+        output.iter_mut().for_each(|y| *y -= mean);
+        let whole = dot(&output, &output).sqrt();
+        for direction in &directions {
+            let along = dot(&output, direction);
+            output.iter_mut().zip(direction).for_each(|(y, d)| *y -= along * d);
+        }
+        let left = dot(&output, &output).sqrt();
+        if chosen.is_empty() || left >= threshold * whole {
+            chosen.push(candidate);
+            directions.extend((left > 0.0).then(|| output.iter().map(|y| y / left).collect()));
+        }
+        if chosen.len() == count {
+            break;
+        }
+    }
+    Ok(chosen)
+}
+
+/// Adds, one at a time, the candidate that most lowers the training error of a head which already
+/// reads the signals `kept`.
+pub fn by_gain<T: Real>(
+    cells: &[Cell],
+    ranked: &[usize],
+    count: usize,
+    kept: &[usize],
+    train: &Signals<T>,
+    target: &[T],
+    penalty: f64,
+) -> Result<Vec<usize>, Error> {
+    let pool = &ranked[..ranked.len().min(POOL * count)];
+    let outputs = pool
+        .par_iter()
+        .map(|&candidate| train.output_of(&cells[candidate]))
+        .collect::<Result<Vec<_>, _>>()?;
+    let columns = outputs.iter().map(Vec::as_slice).chain(train.columns(kept)).collect();
+    let sums = head::products(&train.samples(columns, target))?;
+    let target = sums.design_len();
+
+    // Gaussian elimination: what is left of each product once the chosen columns are removed.
+    let mut left = Matrix::from_fn(target + 1, target + 1, |i, j| {
+        sums.product(i, j) + if i == j { penalty } else { 0.0 }
+    });
+    let eliminate = |left: &mut Matrix, pivot: usize| {
+        let row = left[pivot].to_vec();
+        for i in 0..=target {
+            let factor = row[i] / row[pivot].max(penalty);
+            left[i].iter_mut().zip(&row).for_each(|(entry, term)| *entry -= factor * term);
+        }
+    };
+    (pool.len()..target).rev().for_each(|pivot| eliminate(&mut left, pivot));
+    let mut chosen = Vec::new();
+    while chosen.len() < count {
+        let gain = |at: usize| left[at][target].powi(2) / left[at][at].max(penalty);
+        let open = (0..pool.len()).rev().filter(|at| !chosen.contains(at));
+        let Some(best) = open.max_by(|&a, &b| gain(a).total_cmp(&gain(b))) else { break };
+        eliminate(&mut left, best);
+        chosen.push(best);
+    }
+    Ok(chosen.into_iter().map(|at| pool[at]).collect())
+}

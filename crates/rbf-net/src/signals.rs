@@ -1,0 +1,68 @@
+//! The values of every signal, on the training rows and on the dev rows.
+
+use crate::graph::Cell;
+use rbf_core::{Error, Real, Rows, Scratch};
+use rbf_train::{Frame, Samples, Unit};
+
+/// The training rows, or the dev rows. Survivors join the inputs of the frame as they are chosen.
+pub struct Signals<T> {
+    pub frame: Frame<T>,
+    /// One over the variance of the target, in working units.
+    pub target_weight: [T; 1],
+    pub censor_at: Option<T>,
+}
+
+impl<T: Real> Signals<T> {
+    pub fn target(&self) -> &[T] {
+        &self.frame.targets[0]
+    }
+
+    /// These inputs with this target, uncensored.
+    pub fn samples<'a>(&'a self, inputs: Vec<&'a [T]>, target: &'a [T]) -> Samples<'a, T> {
+        let (weights, target_weights) =
+            (self.frame.weights.as_deref(), Some(&self.target_weight[..]));
+        Samples { inputs, targets: vec![target], weights, target_weights, censor_at: None }
+    }
+
+    /// These signals, with the real target and its loss.
+    pub fn with_loss(&self, sources: &[usize]) -> Samples<'_, T> {
+        Samples { censor_at: self.censor_at, ..self.samples(self.columns(sources), self.target()) }
+    }
+
+    pub fn columns(&self, sources: &[usize]) -> Vec<&[T]> {
+        sources.iter().map(|&source| &self.frame.inputs[source][..]).collect()
+    }
+
+    pub fn output_of(&self, cell: &Cell) -> Result<Vec<T>, Error> {
+        self.predict(&cell.block(&cell.parameters)?, &cell.sources)
+    }
+
+    pub fn predict(&self, block: &rbf_core::Block, sources: &[usize]) -> Result<Vec<T>, Error> {
+        let mut output = vec![T::default(); self.target().len()];
+        block.kernel()?.predict(
+            Rows::by_column(&self.columns(sources))?,
+            &mut output,
+            &mut Scratch::new(),
+        )?;
+        Ok(output)
+    }
+
+    /// What `prediction` lacks of the target. Above a censored target it lacks nothing.
+    pub fn shortfall(&self, prediction: &[T]) -> Vec<T> {
+        let loss = self.with_loss(&[]);
+        prediction
+            .iter()
+            .zip(self.target())
+            .map(|(&y, &target)| -loss.residual(y, target))
+            .collect()
+    }
+
+    /// The unit that standardizes a signal.
+    pub fn unit(&self, source: usize) -> Unit {
+        Unit::standardizing(&widened(&self.frame.inputs[source]), None)
+    }
+}
+
+pub fn widened<T: Real>(values: &[T]) -> Vec<f64> {
+    values.iter().map(|x| x.to_f64()).collect()
+}
