@@ -188,10 +188,11 @@ pub fn keep_complete_rows(file: &str, table: &mut Measurements) -> Result<()> {
 }
 
 impl Tables {
-    pub fn datasets(&self) -> Result<(Dataset<'_>, Dev<'_>)> {
+    /// The training rows, and where the dev rows come from if the user has said.
+    pub fn datasets(&self) -> Result<(Dataset<'_>, Option<Dev<'_>>)> {
         let dev = match &self.dev {
-            Some(dev) => Dev::Rows(self.dataset(dev).context("the dev table")?),
-            None => self.dev_fraction.map_or_else(Dev::default, Dev::Fraction),
+            Some(dev) => Some(Dev::Rows(self.dataset(dev).context("the dev table")?)),
+            None => self.dev_fraction.map(Dev::Fraction),
         };
         Ok((self.dataset(&self.train).context(self.file.clone())?, dev))
     }

@@ -34,6 +34,8 @@ impl std::str::FromStr for Selection {
 pub struct GrowConfig {
     /// The kinds of neuron that compete in every layer.
     pub families: Vec<NeuronConfig>,
+    /// Whether standardized inputs with heavy tails are warped first.
+    pub tame_tails: bool,
     /// The survivors of a layer.
     pub nbest_neurons: usize,
     /// The most candidates per family and layer. `None` tries every tuple of inputs.
@@ -70,6 +72,7 @@ impl Default for GrowConfig {
     fn default() -> Self {
         Self {
             families: vec![NeuronConfig::default()],
+            tame_tails: false,
             nbest_neurons: 16,
             max_neuron_models: Some(500),
             shortcut: true,

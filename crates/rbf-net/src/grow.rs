@@ -46,6 +46,9 @@ impl Grower {
         let standardized = self.families.iter().all(|family| family.standardize);
         if !standardized {
             outer.inputs.fill(Unit::IDENTITY);
+        } else if self.config.tame_tails {
+            outer.inputs =
+                (0..train.input_count()).map(|j| Unit::taming(&train.input(j))).collect();
         }
         if !self.is_linear() {
             variance = std::mem::replace(&mut outer.targets[0], Unit::IDENTITY).std.powi(2);

@@ -116,6 +116,19 @@ impl<'a> Dataset<'a> {
         (rest, self.subset(aside))
     }
 
+    /// For each of `count` folds: the other rows, then its own. Every row is in one fold.
+    pub fn folds(&self, count: usize) -> Vec<(Self, Self)> {
+        let order: Vec<usize> = mixed_order(self.len()).collect();
+        let part = |fold: usize, own: bool| {
+            let rows = order
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| (at * count / order.len() == fold) == own);
+            self.subset(rows.map(|(_, &row)| row))
+        };
+        (0..count).map(|fold| (part(fold, false), part(fold, true))).collect()
+    }
+
     /// The outputs of `network` for these rows, row by row.
     pub fn predict(&self, network: &Network) -> Result<Vec<f64>, Error> {
         let columns: Vec<_> = (0..self.input_count()).map(|j| self.input(j)).collect();
@@ -146,6 +159,10 @@ impl<'a> Dataset<'a> {
     pub(crate) fn subset(&self, rows: impl IntoIterator<Item = usize>) -> Self {
         let rows = rows.into_iter().map(|row| self.source_row(row)).collect();
         Self { rows: Some(Arc::new(rows)), ..self.clone() }
+    }
+
+    pub(crate) fn with_inputs(&self, kept: &[usize]) -> Self {
+        Self { inputs: kept.iter().map(|&input| self.inputs[input]).collect(), ..self.clone() }
     }
 
     fn source_row(&self, row: usize) -> usize {

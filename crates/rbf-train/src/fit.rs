@@ -27,8 +27,8 @@ pub struct NeuronReport {
     pub placement: PlacementReport,
     /// How far it then moved.
     pub movement: MovementReport,
-    /// How training went.
-    pub outcome: Outcome,
+    /// How L-BFGS went, unless it was trained another way.
+    pub outcome: Option<Outcome>,
 }
 
 impl NeuronFit {
@@ -74,7 +74,7 @@ impl NeuronFit {
         let report = NeuronReport {
             placement: PlacementReport::of(options, &[placed]).ok_or(Error::TooFewRows(0))?,
             movement: MovementReport::of(options, &[(neuron.movement(&trained.parameters)?, unit)]),
-            outcome: trained.outcome,
+            outcome: Some(trained.outcome),
         };
         let block = units.restore(neuron.bake(&trained.parameters)?)?;
         let node = Node { name: options.short_name(), sources: (0..inputs).collect(), block };

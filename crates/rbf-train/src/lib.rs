@@ -10,8 +10,10 @@ mod readout;
 mod reduce;
 mod samples;
 mod score;
+mod search;
 mod trainer;
 mod units;
+mod warp;
 
 pub use dataset::{Column, Dataset, Dev};
 pub use descent::{Descent, Outcome, Progress, Trainable};
@@ -23,5 +25,6 @@ pub use readout::solve_readout;
 pub use reduce::reduce_rows;
 pub use samples::{Frame, Samples};
 pub use score::{Score, predict};
+pub use search::{Attempt, Effort, HeldOut, Search, SearchConfig, SearchReport};
 pub use trainer::{TrainConfig, Trained, Trainer};
 pub use units::{Unit, Units};

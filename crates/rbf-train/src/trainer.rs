@@ -143,7 +143,7 @@ fn weighted_sums<T: Real>(activation: Activation, targets: &[T]) -> (Vec<T>, Uni
     (unit.apply_all(&sums), unit)
 }
 
-struct Problem<'a, T> {
+pub(crate) struct Problem<'a, T> {
     neuron: &'a Neuron,
     train: &'a Samples<'a, T>,
     dev: Option<&'a Samples<'a, T>>,
@@ -152,11 +152,11 @@ struct Problem<'a, T> {
     joint: Option<Vec<Unit>>,
     parameters: Vec<f64>,
     kernel: Option<Kernel<T>>,
-    kept: Vec<f64>,
+    pub kept: Vec<f64>,
 }
 
 impl<'a, T: Real> Problem<'a, T> {
-    fn new(
+    pub fn new(
         neuron: &'a Neuron,
         train: &'a Samples<'a, T>,
         dev: Option<&'a Samples<'a, T>>,

@@ -1,8 +1,10 @@
 //! Benchmarks. Each runs its peer in the same sitting, and prints a Markdown table of ratios.
 
+mod accuracy;
 mod cortex;
 mod exports;
 mod kernels;
+mod large;
 mod network;
 mod peers;
 mod product;
@@ -39,6 +41,10 @@ enum Suite {
     Network,
     /// Growth with no options on every data set, and with ten times the rows or the candidates
     Growth,
+    /// The default fit on every data set, beside XGBoost
+    Accuracy,
+    /// Ten million rows, 1 GB of CSV: fitting beside XGBoost, reading and predicting beside pandas
+    Large,
 }
 
 impl Args {
@@ -53,6 +59,8 @@ impl Args {
                 Suite::Kernels => kernels::run(&peers()?)?,
                 Suite::Exports => exports::run(&peers()?)?,
                 Suite::Growth => network::growth(self.data()?)?,
+                Suite::Accuracy => accuracy::run(&peers()?, self.data()?)?,
+                Suite::Large => large::run(&peers()?)?,
                 Suite::Cortex => cortex::run()?,
                 Suite::Layer => network::layer(&peers()?, self.data()?)?,
                 Suite::Network => network::whole(&peers()?, self.data()?)?,

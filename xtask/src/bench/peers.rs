@@ -26,6 +26,16 @@ impl Peers {
         Ok(Self { python })
     }
 
+    /// One figure from `throughput.py`.
+    pub fn figure(&self, arguments: &[&str], key: &str) -> Result<f64> {
+        number(
+            self.run("throughput.py", arguments, false)?
+                .first()
+                .context("the peer printed nothing")?,
+            key,
+        )
+    }
+
     /// The JSON lines that a script prints.
     pub fn run(&self, script: &str, arguments: &[&str], one_core: bool) -> Result<Vec<Value>> {
         let mut command =

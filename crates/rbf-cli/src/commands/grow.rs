@@ -20,6 +20,7 @@ impl Args {
         let config = self.training.prepare()?;
         let tables = self.training.read()?;
         let (data, dev) = tables.datasets()?;
+        let dev = dev.unwrap_or_default();
         let family = |family: &crate::config::Family| {
             let dim = if family.has_set("dim") {
                 family.config.dim

@@ -84,6 +84,10 @@ impl Family {
         self.set.contains(&key)
     }
 
+    pub fn has_set_other_than(&self, keys: &[&str]) -> bool {
+        self.set.iter().any(|key| !keys.contains(key))
+    }
+
     /// Checks all but the grid's rule, which ties options that may yet be set.
     pub fn check_alone(&self) -> Result<(), Cause> {
         NeuronConfig { placement: Placement::KMeans, ..self.config }.check()?;

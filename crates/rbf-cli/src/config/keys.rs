@@ -36,6 +36,7 @@ const KEYS: &[Key<Config>] = &[
     key!("model.shortcut", |c, v, k| c.grow.shortcut = v.flag(k)?),
     key!("model.shortcut.raw_features", |c, v, k| c.grow.shortcut = v.flag(k)?),
     key!("model.use_output_projection", |c, v, k| c.grow.use_output_projection = v.flag(k)?),
+    key!("model.tame_tails", |c, v, k| c.tame_tails = Some(v.flag(k)?)),
     key!("finetune_end_to_end", |c, v, k| c.skip_finetuning = !v.flag(k)?),
     key!("train.finetune_steps", |c, v, k| c.grow.finetune_steps = v.count(k)?),
     key!("train.neuron_selection_method", |c, v, k| c.grow.selection = v.word(k)?.parse()?),

@@ -29,6 +29,7 @@ pub struct Config {
     /// The options that only growth has. The others are filled in by [`Config::grow`].
     grow: GrowConfig,
     skip_finetuning: bool,
+    tame_tails: Option<bool>,
     /// TorchSONN's keys that were set and mean nothing here.
     pub(crate) without_effect: Vec<String>,
 }
@@ -69,9 +70,16 @@ impl Config {
         Ok(families)
     }
 
+    /// Whether the user has said how centres are placed or how the optimizer works.
+    pub(crate) fn has_set_method(&self) -> bool {
+        let defaults = PlaceOptions { seed: self.place.seed, ..PlaceOptions::default() };
+        self.lbfgs != LbfgsConfig::default() || self.patience.is_some() || self.place != defaults
+    }
+
     pub(crate) fn grow(&self, families: Vec<NeuronConfig>) -> GrowConfig {
         GrowConfig {
             families,
+            tame_tails: self.tame_tails.unwrap_or(self.listed.is_empty() && self.bare.is_empty()),
             censor_at: self.censor_at,
             finetune_steps: if self.skip_finetuning { 0 } else { self.grow.finetune_steps },
             place: self.place,

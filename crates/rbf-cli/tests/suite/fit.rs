@@ -73,3 +73,27 @@ fn without_a_name_the_model_takes_the_tables_and_replaces_nothing() {
     assert!(folder.test_rmse("train.json") < 0.02);
     folder.fails(FIT, &["train.json", "exists already"]);
 }
+
+#[test]
+fn the_default_fit_says_what_it_tried_and_how_well_it_does() {
+    let folder = Folder::new();
+    let out = folder.ok("fit train.csv -t y -o m.json").out;
+    for words in [
+        "tried",
+        "chose",
+        "held-out RMSE",
+        "a linear model has",
+        "cross-validation",
+        "inputs by importance: x",
+    ] {
+        assert!(out.contains(words), "no {words:?} in\n{out}");
+    }
+    assert!(folder.test_rmse("m.json") < 0.01);
+    let out = folder.ok(&format!("{FIT} -o m.json --dev-fraction 0")).out;
+    assert!(out.contains("on the fitted rows") && !out.contains("held-out"), "{out}");
+    folder.ok("fit train.csv -t y -o m.json --max-parameters 50 --effort quick");
+    assert!(folder.json("show m.json --json")["parameters"].as_u64().unwrap() <= 50);
+    assert!(folder.ok("fit train.csv -t y -o m.json --goal-rmse 1e-6").out.contains("not reached"));
+    folder
+        .fails("fit train.csv -t y -o m.json --max-parameters 3", &["max_parameters", "at least"]);
+}

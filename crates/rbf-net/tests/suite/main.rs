@@ -90,7 +90,7 @@ fn every_way_of_growing_learns_a_nested_function() {
 #[test]
 fn plain_keeps_the_least_errors_and_omp_passes_over_lookalikes() {
     // Every pair with the first input gives nearly the same output.
-    let table = Random::new(3).table(1500, 5, 0.01, |x| 3.0 * x[0] + x[1] * x[2]);
+    let table = Random::new(3).table(1500, 5, 0.01, |x| x[0] + x[1] * x[2]);
     let survivors = |selection| {
         let (_, layers) =
             grow(GrowConfig { selection, nbest_neurons: 2, max_layer_count: 1, ..small() }, &table);

@@ -2,6 +2,7 @@
 
 mod lbfgs;
 mod neuron;
+mod search;
 
 use rbf_core::Network;
 use rbf_train::{Column, Dataset, Score};

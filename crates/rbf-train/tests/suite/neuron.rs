@@ -63,7 +63,7 @@ fn a_fixed_basis_keeps_its_start() {
         NeuronConfig { learn_centers: false, learn_widths: false, ..NeuronConfig::default() };
     let (_, report) = fit(&Random::new(1).table(300, 2, 0.0, ripple), fixed);
     assert_eq!((report.movement.longest_move, report.movement.width_scales), (0.0, [1.0; 2]));
-    assert_eq!(report.outcome.summary.evaluations, 1);
+    assert_eq!(report.outcome.unwrap().summary.evaluations, 1);
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn one_iteration_gives_a_usable_model_and_says_why_it_stopped() {
     let (model, report) = NeuronFit { trainer, ..recipe(NeuronConfig::default()) }
         .run(&dataset(&table), &Dev::default(), &|_| {})
         .unwrap();
-    assert_eq!(report.outcome.summary.stop, Stop::IterationLimit);
+    assert_eq!(report.outcome.unwrap().summary.stop, Stop::IterationLimit);
     assert!(rmse(&model, &table) < 0.15);
 }
 

@@ -1,0 +1,152 @@
+use crate::{Error, TrainConfig, Trainer};
+use rbf_core::{NeuronConfig, Shape};
+use rbf_place::PlaceOptions;
+
+/// How much time the search may spend. It counts operations, so the model never depends on the clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// About a quarter of the normal time.
+    Quick,
+    /// Less time than gradient boosting takes.
+    #[default]
+    Normal,
+    /// About six times the normal time, and a larger model for a smaller gain.
+    Thorough,
+}
+
+impl std::str::FromStr for Effort {
+    type Err = rbf_core::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let levels =
+            [("quick", Self::Quick), ("normal", Self::Normal), ("thorough", Self::Thorough)];
+        Self::Err::choose("effort", text, &levels)
+    }
+}
+
+impl Effort {
+    pub(super) fn factor(self) -> f64 {
+        match self {
+            Self::Quick => 0.25,
+            Self::Normal => 1.0,
+            Self::Thorough => 6.0,
+        }
+    }
+}
+
+/// What the user has decided. What is `None` is searched for. [`SearchConfig::check`] turns it
+/// into a [`Search`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SearchConfig {
+    /// The number of centres. If it is set, the model is one neuron.
+    pub centers: Option<usize>,
+    /// The form of the bumps.
+    pub shape: Option<Shape>,
+    /// Whether the bumps are divided by their sum.
+    pub normalize: Option<bool>,
+    /// The factor of the squared weights in the loss.
+    pub ridge_alpha: Option<f64>,
+    /// The most L-BFGS iterations of each fit.
+    pub steps: Option<usize>,
+    /// If set, the model is exactly this neuron, placed and bounded as its options say, but for
+    /// the three options above and `dim`. If not, the search also warps and drops inputs, inserts
+    /// centres where the residual is, and may average a few neurons.
+    pub neuron: Option<NeuronConfig>,
+    /// For `neuron`: a target at or above this means "at least this much".
+    pub censor_at: Option<f64>,
+    /// For `neuron`: the optimizer and its patience, and the ridge and the steps to start from.
+    pub train: TrainConfig,
+    /// How centres get their first places.
+    pub place: PlaceOptions,
+    /// The most numbers that the model may hold.
+    pub max_parameters: Option<usize>,
+    /// Growth stops once the held-out RMSE of every target is at most this.
+    pub goal_rmse: Option<f64>,
+    /// How much time to spend.
+    pub effort: Effort,
+}
+
+impl SearchConfig {
+    /// Checks every rule, and names the first option that breaks one.
+    pub fn check(mut self) -> Result<Search, Error> {
+        rbf_core::Error::require_count(
+            "centers",
+            2,
+            rbf_core::MAX_CENTERS,
+            self.centers.unwrap_or(2),
+        )?;
+        self.goal_rmse
+            .map_or(Ok(()), |goal| rbf_core::Error::require_above("goal_rmse", 0.0, goal))?;
+        if self.censor_at.is_some() {
+            self.neuron.get_or_insert_default();
+        }
+        self.train.ridge_alpha = self.ridge_alpha.unwrap_or(self.train.ridge_alpha);
+        self.train.steps = self.steps.unwrap_or(self.train.steps);
+        Ok(Search { trainer: self.train.check()?, config: self })
+    }
+}
+
+/// Searches for models, with valid options.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    pub(super) config: SearchConfig,
+    pub(super) trainer: Trainer,
+}
+
+impl Search {
+    /// What ranks models: the lower the better. Twice the size must buy 2% of the RMSE, once
+    /// the size is past where anybody minds it.
+    pub(super) fn merit(&self, mean_squared_error: f64, parameters: usize) -> f64 {
+        let price = if self.config.effort == Effort::Thorough { 0.005 } else { 0.03 };
+        0.5 * (mean_squared_error + 1e-20).ln() + price * (parameters as f64 + 200.0).ln()
+    }
+
+    pub(super) fn allows(&self, parameters: usize) -> bool {
+        self.config.max_parameters.is_none_or(|most| parameters <= most)
+    }
+
+    pub(super) fn meets_goal(&self, rmse: &[f64]) -> bool {
+        self.config.goal_rmse.is_some_and(|goal| rmse.iter().all(|&rmse| rmse <= goal))
+    }
+
+    /// The error that nothing fits into `max_parameters`.
+    pub(super) fn too_tight(&self, least: usize) -> Error {
+        let rule = format_args!("at least {least} for these inputs and options");
+        rbf_core::Error::value("max_parameters", rule, self.config.max_parameters.unwrap_or(0))
+            .into()
+    }
+
+    /// The operations that one way of growing may spend on a table of this size.
+    pub(super) fn budget(&self, rows: usize, inputs: usize) -> f64 {
+        let cells = (rows * inputs.max(4)) as f64;
+        self.config.effort.factor() * 3e10 * (cells / 1e5).sqrt().clamp(0.3, 10.0)
+    }
+
+    /// The shapes worth trying on so many inputs.
+    pub(super) fn shapes(&self, inputs: usize) -> Vec<Shape> {
+        match (self.config.shape, inputs) {
+            (Some(shape), _) => vec![shape],
+            (None, 1) => vec![Shape::Round],
+            // The shared map grows with the square of the inputs.
+            (None, 49..) => vec![Shape::Axes],
+            (None, _) if self.config.max_parameters.is_some() => Shape::ALL.to_vec(),
+            (None, _) => vec![Shape::Axes, Shape::Rotated],
+        }
+    }
+}
+
+/// The operations of one iteration on one row, roughly.
+pub(super) fn cost_per_row(centers: usize, inputs: usize) -> f64 {
+    (centers * (centers / 2 + 7 * inputs + 30)) as f64
+}
+
+/// The numbers in a baked neuron with standardized inputs.
+pub(super) fn parameter_count(neuron: &NeuronConfig, outputs: usize) -> usize {
+    let &NeuronConfig { centers, dim, shape, linear, .. } = neuron;
+    let widths = if shape == Shape::Round { 1 } else { dim };
+    let map = if shape == Shape::Rotated { dim * dim } else { 0 };
+    centers * (dim + widths + outputs)
+        + map
+        + 2 * dim
+        + outputs * (1 + if linear { dim } else { 0 })
+}

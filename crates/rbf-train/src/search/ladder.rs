@@ -1,0 +1,208 @@
+//! Growing several kinds of neuron from small to large, side by side, and dropping the losers.
+
+use super::config::cost_per_row;
+use super::member::{Member, Trial, affordable_centers};
+use super::rung::Lesson;
+use super::workspace::Workspace;
+use super::{Attempt, Effort};
+use crate::{Error, Search};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+use rbf_core::{NeuronConfig, Shape};
+
+const FIRST_CENTERS: usize = 4;
+const GROWTH: f64 = 1.5;
+const STEPS: usize = 40;
+/// With less error than this, the optimizer and not the noise sets the limit, so it runs longer.
+pub const QUIET: f64 = 1e-3;
+/// A rung is trained on no more rows than this per parameter.
+const ROWS_PER_PARAMETER: usize = 40;
+/// A ladder ends after this many rungs in a row that are no better.
+const PATIENCE: usize = 2;
+
+/// A kind of neuron. Its bumps are all but unbounded: priors hold them instead.
+pub fn kind(shape: Shape, normalize: bool, dim: usize) -> NeuronConfig {
+    NeuronConfig {
+        dim,
+        shape,
+        normalize,
+        center_radius: None,
+        width_band: 1e4,
+        ..NeuronConfig::default()
+    }
+}
+
+struct Ladder {
+    kind: NeuronConfig,
+    latest: Option<Trial>,
+    best: Option<Trial>,
+    failures: usize,
+    spent: f64,
+    open: bool,
+}
+
+pub struct Race<'a> {
+    search: &'a Search,
+    ladders: Vec<Ladder>,
+    /// The centres of the last rung.
+    pub centers: usize,
+    /// The share of the budget that is the race's to spend.
+    pub share: f64,
+    pub attempts: Vec<Attempt>,
+}
+
+impl<'a> Race<'a> {
+    pub fn new(search: &'a Search, inputs: usize) -> Self {
+        let shapes = search.shapes(inputs);
+        let mut kinds: Vec<_> = shapes
+            .iter()
+            .map(|&shape| kind(shape, search.config.normalize.unwrap_or(true), inputs))
+            .collect();
+        kinds.extend(
+            shapes
+                .last()
+                .filter(|_| search.config.normalize.is_none())
+                .map(|&shape| kind(shape, false, inputs)),
+        );
+        let ladder =
+            |kind| Ladder { kind, latest: None, best: None, failures: 0, spent: 0.0, open: true };
+        Self {
+            search,
+            ladders: kinds.into_iter().map(ladder).collect(),
+            centers: 0,
+            share: 1.0,
+            attempts: Vec::new(),
+        }
+    }
+
+    /// The best trial of each kind.
+    pub fn trials(&self) -> impl Iterator<Item = &Trial> {
+        let wanted = |trial: &&Trial| {
+            self.search.config.centers.is_none_or(|centers| trial.attempt.centers == centers)
+        };
+        self.ladders.iter().filter_map(|ladder| ladder.best.as_ref()).filter(wanted)
+    }
+
+    /// The trial with the least error so far.
+    pub fn leader(&self) -> Option<&Trial> {
+        self.ladders
+            .iter()
+            .filter_map(|ladder| ladder.best.as_ref())
+            .min_by(|a, b| a.error.total_cmp(&b.error))
+    }
+
+    pub fn has_met_goal(&self) -> bool {
+        self.trials().any(|trial| self.search.meets_goal(&trial.attempt.rmse))
+    }
+
+    /// Climbs until a rung has `until` centres, or every ladder has ended.
+    pub fn climb(
+        &mut self,
+        workspace: &Workspace,
+        until: usize,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<(), Error> {
+        let (search, budget) = (
+            self.search,
+            self.share * self.search.budget(workspace.train_rows(), workspace.inputs.len()),
+        );
+        while self.centers < until
+            && !self.has_met_goal()
+            && self.ladders.iter().any(|ladder| ladder.open)
+        {
+            let next = ((self.centers as f64 * GROWTH).ceil() as usize).max(FIRST_CENTERS);
+            self.centers = next.min(search.config.centers.unwrap_or(rbf_core::MAX_CENTERS));
+            let open = self.ladders.par_iter_mut().filter(|ladder| ladder.open);
+            let attempts = open
+                .map(|ladder| ladder.step(search, workspace, self.centers, budget))
+                .collect::<Result<Vec<_>, _>>()?;
+            self.attempts.extend(attempts.into_iter().flatten());
+
+            // Small neurons say little about large ones, so the margin starts wide.
+            let front = self
+                .ladders
+                .iter()
+                .filter(|ladder| ladder.open)
+                .map(Ladder::least_error)
+                .fold(f64::INFINITY, f64::min);
+            let margin = 1.0 + 8.0 / self.centers as f64;
+            if self.centers >= 9 && search.config.max_parameters.is_none() {
+                self.ladders.iter_mut().for_each(|ladder| {
+                    ladder.open &= ladder.least_error()
+                        <= front * margin.powf(if front < QUIET { 4.0 } else { 1.0 })
+                });
+            }
+            progress(
+                self.ladders
+                    .iter()
+                    .map(|ladder| ladder.spent / budget)
+                    .fold(0.0, f64::max)
+                    .min(1.0),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Ladder {
+    fn least_error(&self) -> f64 {
+        self.best.as_ref().map_or(f64::INFINITY, |best| best.error)
+    }
+
+    /// Trains the next rung, or closes the ladder.
+    fn step(
+        &mut self,
+        search: &Search,
+        workspace: &Workspace,
+        wanted: usize,
+        budget: f64,
+    ) -> Result<Option<Attempt>, Error> {
+        let (fixed, reached) = (
+            search.config.centers.is_some(),
+            self.latest.as_ref().map_or(0, |trial| trial.attempt.centers),
+        );
+        let supported = if fixed { wanted } else { wanted.min(workspace.train_rows() / 3).max(2) };
+        let centers = affordable_centers(search, self.kind, supported, workspace).unwrap_or(0);
+        let kind = NeuronConfig { centers, ..self.kind };
+        let rows = workspace
+            .train_rows()
+            .min((ROWS_PER_PARAMETER * super::member::size(&kind, workspace)).max(4096));
+        let patient = self.least_error() < QUIET || search.config.effort == Effort::Thorough;
+        let steps = search.config.steps.unwrap_or(STEPS * if patient { 2 } else { 1 });
+        self.spent += cost_per_row(centers, kind.dim)
+            * (rows * steps.min(1000) * workspace.folds.len()) as f64;
+        if centers <= reached || !fixed && reached > 0 && self.spent > budget {
+            self.open = false;
+            return Ok(None);
+        }
+
+        let train = |(index, fold): (usize, &super::workspace::Fold)| {
+            let lesson = Lesson { part: &fold.train, rows, steps };
+            let Some(earlier) = self.latest.as_ref().map(|trial| &trial.members[index]) else {
+                return Member::placed(search, kind, &fold.train, index)?.trained(search, &lesson);
+            };
+            let (block, random) = (
+                earlier.block()?,
+                &mut Xoshiro256PlusPlus::seed_from_u64((centers * 8 + index) as u64),
+            );
+            let enlarged =
+                earlier.enlarged(centers, &fold.train, &workspace.limited(block)?, random)?;
+            enlarged.trained(search, &lesson)
+        };
+        let members =
+            workspace.folds.par_iter().enumerate().map(train).collect::<Result<Vec<_>, Error>>()?;
+        let trial = self.latest.insert(Trial::of(members, workspace)?);
+        if fixed
+            || search.meets_goal(&trial.attempt.rmse)
+            || self.best.as_ref().is_none_or(|best| trial.merit(search) < best.merit(search))
+        {
+            (self.best, self.failures) = (Some(trial.clone()), 0);
+        } else {
+            self.failures += 1;
+        }
+        // A few bumps may find nothing where more find much.
+        self.open = self.failures < PATIENCE || centers < 14;
+        Ok(Some(trial.attempt.clone()))
+    }
+}

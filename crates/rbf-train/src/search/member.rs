@@ -1,0 +1,121 @@
+//! The models that a search holds.
+
+use super::Attempt;
+use super::config::parameter_count;
+use super::workspace::{Part, Workspace, mean_square};
+use crate::{Error, MovementReport, NeuronReport, Outcome, Search};
+use rbf_core::{Block, Neuron, NeuronConfig, Seeding};
+use rbf_place::{KMeansMode, PlaceOptions, PlacementReport, place};
+
+/// A neuron that is fitted to one fold.
+#[derive(Clone)]
+pub struct Member {
+    pub neuron: Neuron,
+    pub parameters: Vec<f64>,
+    /// The variance of the noise, as far as it is known. It sets the next ridge.
+    pub noise: f64,
+    pub mean_square_weight: f64,
+    /// The ridge and the outcome of its last L-BFGS fit.
+    pub fit: Option<(f64, Outcome)>,
+    pub placement: PlacementReport,
+}
+
+impl Member {
+    /// A neuron at its placed start. Each `variant` but the first starts k-means elsewhere.
+    pub fn placed(
+        search: &Search,
+        config: NeuronConfig,
+        part: &Part,
+        variant: usize,
+    ) -> Result<Self, Error> {
+        let seeding = if variant == 0 { config.seeding } else { Seeding::KMeansPlusPlus };
+        let (config, given) = (NeuronConfig { seeding, ..config }.check()?, search.config.place);
+        let mode = if given.mode == KMeansMode::Auto { KMeansMode::Sample } else { given.mode };
+        let rows = part.single.samples().rows(0..(30 * config.centers).max(4096));
+        let placed = place(
+            &rows.inputs,
+            &config,
+            1.0,
+            &PlaceOptions { mode, seed: variant as u64, ..given },
+        )?;
+        let neuron = Neuron::new(config, placed.start.clone(), rows.targets.len())?;
+        let placement = PlacementReport::of(&config, &[placed]).ok_or(Error::TooFewRows(0))?;
+        Ok(Self {
+            parameters: vec![0.0; neuron.parameter_count()],
+            neuron,
+            noise: 0.3,
+            mean_square_weight: 0.0,
+            fit: None,
+            placement,
+        })
+    }
+
+    pub fn block(&self) -> Result<Block, Error> {
+        Ok(self.neuron.bake(&self.parameters)?)
+    }
+
+    pub fn report(&self) -> Result<NeuronReport, Error> {
+        let movement = MovementReport::of(
+            self.neuron.options(),
+            &[(self.neuron.movement(&self.parameters)?, 1.0)],
+        );
+        Ok(NeuronReport {
+            placement: self.placement.clone(),
+            movement,
+            outcome: self.fit.map(|fit| fit.1),
+        })
+    }
+}
+
+/// One kind and size of model, fitted to every fold.
+#[derive(Clone)]
+pub struct Trial {
+    /// One per fold, or none for a linear model.
+    pub members: Vec<Member>,
+    /// On the dev rows of each fold in turn.
+    pub errors: Vec<f64>,
+    pub error: f64,
+    pub attempt: Attempt,
+}
+
+impl Trial {
+    pub fn of(mut members: Vec<Member>, workspace: &Workspace) -> Result<Self, Error> {
+        let errors = workspace
+            .dev_errors(&members.iter().map(Member::block).collect::<Result<Vec<_>, _>>()?)?;
+        let options = members[0].neuron.options();
+        let attempt = Attempt::of(
+            options,
+            members[0].fit.map(|fit| fit.0),
+            size(options, workspace),
+            workspace.rmse(&errors),
+        );
+        let error = mean_square(&errors);
+        for member in &mut members {
+            // The further the dev error is above the training error, the harder the next fit is held.
+            let overfit = (error / member.noise.max(1e-300)).clamp(1.0, 10.0);
+            member.noise = error.min(1.0) * overfit * overfit;
+        }
+        Ok(Self { members, error, errors, attempt })
+    }
+
+    pub fn merit(&self, search: &Search) -> f64 {
+        search.merit(self.error, self.attempt.parameters)
+    }
+}
+
+/// The numbers in the block that such a neuron becomes.
+pub fn size(neuron: &NeuronConfig, workspace: &Workspace) -> usize {
+    parameter_count(neuron, workspace.outputs()) + workspace.extra_parameters()
+}
+
+/// The most centres, up to `wanted`, that the user's budget allows.
+pub fn affordable_centers(
+    search: &Search,
+    kind: NeuronConfig,
+    wanted: usize,
+    workspace: &Workspace,
+) -> Option<usize> {
+    (2..=wanted)
+        .rev()
+        .find(|&centers| search.allows(size(&NeuronConfig { centers, ..kind }, workspace)))
+}

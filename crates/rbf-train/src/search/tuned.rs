@@ -1,0 +1,246 @@
+//! The default search, from a table to a model.
+
+use super::choice::{Choice, choose};
+use super::importance::{affordable_rows, with_each_shuffled};
+use super::ladder::{QUIET, Race, kind};
+use super::member::{Member, Trial, size};
+use super::rung::Lesson;
+use super::workspace::{Fold, Part, Workspace, errors, linear_block, mean_square};
+use super::{Attempt, HeldOut, Search, SearchReport, minibatch};
+use crate::{Dataset, Dev, Error, Progress, Samples, solve_readout};
+use rayon::prelude::*;
+use rbf_core::{Block, BlockSpec, Matrix, Network, NeuronConfig, Node, NormalEquations, Shape};
+
+/// Neurons of up to this many centres decide which inputs matter.
+const PILOT_CENTERS: usize = 14;
+const SCREENING_ROUNDS: usize = 3;
+/// An input matters if shuffling it adds this share to the held-out error.
+const RELEVANT: f64 = 0.003;
+const CLEAR_GAIN: f64 = 0.05;
+/// With fewer rows there are too few mini-batches.
+const MINIBATCH_ROWS: usize = 1500;
+/// In a wide neuron, normalized bumps pay where there is little noise, and plain ones elsewhere.
+const NORMALIZED_BELOW: f64 = 0.03;
+const REFIT_STEPS: usize = 20;
+/// The ridges of the two linear models: a plane, and little more than the mean.
+const LINEAR_RIDGES: [f64; 2] = [1e-12, 3.0];
+
+pub fn search(
+    search: &Search,
+    data: &Dataset<'_>,
+    dev: Option<&Dev<'_>>,
+    progress: Progress<'_>,
+) -> Result<(Network, SearchReport), Error> {
+    let whole = Workspace::new(data, dev)?;
+    let linear_rmse = linear_trial(&whole, LINEAR_RIDGES[0])?.attempt.rmse;
+    let (workspace, mut race) = screen(search, whole)?;
+
+    let config = &search.config;
+    let suits_batches = workspace.folds.len() == 1
+        && workspace.train_rows() >= MINIBATCH_ROWS
+        && config.ridge_alpha.is_none()
+        && config.steps.is_none();
+    let noisy = race
+        .leader()
+        .filter(|leader| leader.error > 2.0 * QUIET && suits_batches && !race.has_met_goal());
+    let wide = noisy.map(|leader| {
+        let shape =
+            config.shape.unwrap_or(if workspace.inputs.len() <= 16 && workspace.inputs.len() > 1 {
+                Shape::Rotated
+            } else {
+                leader.attempt.shape
+            });
+        kind(
+            shape,
+            config.normalize.unwrap_or(leader.error < NORMALIZED_BELOW),
+            workspace.inputs.len(),
+        )
+    });
+    if wide.is_some() {
+        race.share = 0.5;
+    }
+    let (climbed, wide) = rayon::join(
+        || race.climb(&workspace, usize::MAX, progress),
+        || wide.map_or(Ok(None), |kind| minibatch::trial(search, kind, &workspace)),
+    );
+    climbed?;
+    let mut trials: Vec<Trial> = wide?.into_iter().collect();
+    for ridge in
+        LINEAR_RIDGES.into_iter().filter(|_| config.centers.is_none() && config.shape.is_none())
+    {
+        trials.extend(
+            Some(linear_trial(&workspace, config.ridge_alpha.unwrap_or(ridge))?)
+                .filter(|trial| search.allows(trial.attempt.parameters)),
+        );
+    }
+    let attempts =
+        race.attempts.iter().chain(trials.iter().map(|trial| &trial.attempt)).cloned().collect();
+    trials.extend(race.trials().cloned());
+
+    let Some(Choice { parts, errors }) = choose(search, &trials, &workspace)? else {
+        let least = NeuronConfig {
+            centers: config.centers.unwrap_or(2),
+            ..kind(config.shape.unwrap_or(Shape::Round), true, workspace.inputs.len())
+        };
+        return Err(search.too_tight(size(&least, &workspace)));
+    };
+    let fitted = dev.unwrap_or(&Dev::Fraction(0.0)).split(data)?.0;
+    let blocks = parts
+        .par_iter()
+        .map(|&(trial, member)| finish(search, trial, member, &workspace, &fitted))
+        .collect::<Result<Vec<_>, _>>()?;
+    let held_out = HeldOut {
+        rows: errors.len() / workspace.outputs(),
+        folds: workspace.folds.len(),
+        rmse: workspace.rmse(&errors),
+        linear_rmse,
+        refitted: workspace.all.is_some(),
+    };
+    let report = SearchReport {
+        attempts,
+        chosen: parts.iter().map(|part| part.0.attempt.clone()).collect(),
+        held_out: Some(held_out),
+        importance: Vec::new(),
+        neuron: parts[0].1.map(Member::report).transpose()?,
+    };
+    Ok((data.network(nodes(blocks, &workspace, data.input_count())?).check()?, report))
+}
+
+/// Runs the start of the race, and again without the inputs that did not matter, for as long as
+/// that is no worse.
+fn screen(search: &Search, mut workspace: Workspace) -> Result<(Workspace, Race<'_>), Error> {
+    let pilot = |workspace: &Workspace| {
+        let mut race = Race::new(search, workspace.inputs.len());
+        race.climb(workspace, PILOT_CENTERS, &|_| {}).map(|()| race)
+    };
+    let mut race = pilot(&workspace)?;
+    for _ in 0..SCREENING_ROUNDS {
+        let Some(leader) = race.leader() else { break };
+        let relevant = relevant_inputs(leader, &workspace)?;
+        if relevant.is_empty() || relevant.len() == workspace.inputs.len() {
+            break;
+        }
+        let narrowed = workspace.keeping(&relevant);
+        let rival = pilot(&narrowed)?;
+        // A weak input may pay only in a larger model, so a few are dropped only for a clear gain.
+        let margin = if 2 * relevant.len() > workspace.inputs.len() { CLEAR_GAIN } else { 0.0 };
+        if rival.leader().is_none_or(|rival| rival.merit(search) > leader.merit(search) - margin) {
+            break;
+        }
+        (workspace, race) = (narrowed, rival);
+    }
+    Ok((workspace, race))
+}
+
+fn relevant_inputs(trial: &Trial, workspace: &Workspace) -> Result<Vec<usize>, Error> {
+    let inputs = workspace.inputs.len();
+    let mut rises = vec![Vec::new(); inputs];
+    for (Fold { dev, .. }, member) in workspace.folds.iter().zip(&trial.members) {
+        let (block, rows) = (
+            workspace.limited(member.block()?)?,
+            dev.samples().rows(0..affordable_rows(trial.attempt.parameters, inputs)),
+        );
+        let before = errors(&block, &rows)?;
+        let after = with_each_shuffled(&rows.inputs, |columns| {
+            errors(&block, &Samples { inputs: columns.to_vec(), ..rows.clone() })
+        })?;
+        for (rises, after) in rises.iter_mut().zip(after) {
+            rises.extend(
+                after.iter().zip(&before).map(|(after, before)| after * after - before * before),
+            );
+        }
+    }
+    let matters = |&input: &usize| {
+        let (rises, count) = (&rises[input], rises[input].len() as f64);
+        let doubt = (mean_square(rises) / count).sqrt();
+        rises.iter().sum::<f64>() / count > (RELEVANT * trial.error).max(1.5 * doubt)
+    };
+    Ok((0..inputs).filter(matters).collect())
+}
+
+fn linear_trial(workspace: &Workspace, ridge: f64) -> Result<Trial, Error> {
+    let blocks = workspace
+        .folds
+        .iter()
+        .map(|fold| linear_block(&fold.train.double.samples(), ridge))
+        .collect::<Result<Vec<_>, _>>()?;
+    let (errors, flat) = (
+        workspace.dev_errors(&blocks)?,
+        NeuronConfig { centers: 0, ..kind(Shape::Round, false, workspace.inputs.len()) },
+    );
+    let attempt = Attempt::of(&flat, Some(ridge), size(&flat, workspace), workspace.rmse(&errors));
+    Ok(Trial { members: Vec::new(), error: mean_square(&errors), errors, attempt })
+}
+
+/// The block of one chosen part, refitted on every row that may be fitted.
+fn finish(
+    search: &Search,
+    trial: &Trial,
+    member: Option<&Member>,
+    workspace: &Workspace,
+    fitted: &Dataset<'_>,
+) -> Result<Block, Error> {
+    let part: &Part = workspace.all.as_ref().unwrap_or(&workspace.folds[0].train);
+    let block = match member {
+        None => linear_block(&part.double.samples(), trial.attempt.ridge_alpha.unwrap_or(0.0))?,
+        Some(member) if workspace.all.is_none() => member.block()?,
+        Some(member) if member.fit.is_none() => {
+            minibatch::refit(search, member.clone(), workspace, part)?.block()?
+        }
+        Some(member) => {
+            let steps = search.config.steps.unwrap_or(REFIT_STEPS).min(REFIT_STEPS);
+            member.trained(search, &Lesson { part, rows: usize::MAX, steps })?.block()?
+        }
+    };
+    if fitted.len() == part.len()
+        || workspace.saturated
+        || block.center_count() == 0 && trial.attempt.ridge_alpha > Some(1.0)
+    {
+        return Ok(block);
+    }
+    // The search saw a sample. The weights can see every row, a stretch at a time.
+    const STRETCH: usize = 1 << 17;
+    let (kernel, fitted) = (block.kernel::<f64>()?, fitted.with_inputs(&workspace.inputs));
+    let mut sums = NormalEquations::new(kernel.design_len(), workspace.outputs());
+    for first in (0..fitted.len()).step_by(STRETCH) {
+        let stretch = fitted.subset(first..fitted.len().min(first + STRETCH));
+        let mut frame = workspace.units.frame::<f64>(&stretch);
+        frame.weights = stretch.weights().map(Into::into);
+        sums.merge(&frame.samples().normal_equations(&kernel)?);
+    }
+    let total = fitted.weights().map_or(fitted.len() as f64, |weights| weights.iter().sum());
+    let ridge = search.config.ridge_alpha.unwrap_or(trial.error / fitted.len() as f64);
+    Ok(block.with_readout(&solve_readout(&sums, ridge * total)?)?)
+}
+
+/// The blocks in the data's own units, and their average if there are several.
+fn nodes(blocks: Vec<Block>, workspace: &Workspace, inputs: usize) -> Result<Vec<Node>, Error> {
+    let (count, outputs) = (blocks.len(), workspace.outputs());
+    let mut nodes = Vec::new();
+    for (index, block) in blocks.into_iter().enumerate() {
+        let kind = NeuronConfig {
+            centers: block.center_count(),
+            dim: block.input_count(),
+            ..NeuronConfig::default()
+        };
+        let name = kind.check().map_or("linear".into(), |kind| kind.short_name());
+        let name = if count > 1 { format!("{name} #{}", index + 1) } else { name };
+        nodes.push(Node {
+            name,
+            sources: workspace.inputs.clone(),
+            block: workspace.units.restore(workspace.limited(block)?)?,
+        });
+    }
+    if count > 1 {
+        let shares = Matrix::from_fn(outputs, count * outputs, |k, source| {
+            f64::from(source % outputs == k) / count as f64
+        });
+        let block = BlockSpec::linear(shares, vec![0.0; outputs]).check()?;
+        nodes.push(Node {
+            name: "mean".into(),
+            sources: (inputs..inputs + count * outputs).collect(),
+            block,
+        });
+    }
+    Ok(nodes)
+}

@@ -1,0 +1,52 @@
+//! Finding the inputs whose tails would crowd all other rows into one corner.
+
+use crate::Unit;
+use rbf_core::Warp;
+use rbf_place::{ColumnStatistics, quantile, sample_rows};
+
+const SAMPLE: usize = 2048;
+/// A column is left alone unless its kurtosis is above this. A normal one has 3.
+const HEAVY: f64 = 6.0;
+
+impl Unit {
+    /// Like [`Unit::standardizing`], but heavy tails and outliers are first drawn in by the warp
+    /// that makes the column most like a normal one.
+    pub fn taming(values: &[f64]) -> Self {
+        let plain = Self::standardizing(values, None);
+        let kurtosis =
+            values.iter().map(|&x| plain.apply(x).powi(4)).sum::<f64>() / values.len() as f64;
+        let Some(warp) = (kurtosis > HEAVY).then(|| likeliest_warp(values)).flatten() else {
+            return plain;
+        };
+        let warped: Vec<f64> = values.iter().map(|&x| warp.apply(x)).collect();
+        Self { warp: Some(warp), ..Self::standardizing(&warped, None) }
+    }
+}
+
+fn likeliest_warp(values: &[f64]) -> Option<Warp> {
+    let mut sorted: Vec<f64> =
+        sample_rows(values.len(), SAMPLE).into_iter().map(|row| values[row]).collect();
+    // The sample may miss the very outliers that made the tails heavy.
+    sorted.extend(ColumnStatistics::range_of(values));
+    sorted.sort_unstable_by(f64::total_cmp);
+    // A value that many rows share counts once, or the likeliest warp would be a step at it.
+    sorted.dedup();
+    if sorted.len() < 8 {
+        return None;
+    }
+    let at = |share| quantile(&sorted, share);
+    let spread = at(0.75) - at(0.25);
+    // About an end it is a logarithm; about the middle it draws in both sides.
+    let kinds = [(at(0.005), 0.125), (at(0.995), 0.125), (at(0.5), 0.5)];
+    let warps = kinds.into_iter().flat_map(|(center, least)| {
+        [1.0, 2.0, 4.0, 16.0].map(|times| Warp { center, scale: least * times * spread })
+    });
+    // Minus the log-likelihood per row, if the warped values are normal.
+    let cost = |warp: Warp| {
+        let warped: Vec<f64> = sorted.iter().map(|&x| warp.apply(x)).collect();
+        let squeeze = warped.iter().map(|w| w.abs()).sum::<f64>() / warped.len() as f64;
+        ColumnStatistics::of(&warped).std.ln() + warp.scale.ln() + squeeze
+    };
+    let costs = warps.filter(|warp| warp.scale.is_normal()).map(|warp| (cost(warp), warp));
+    costs.filter(|(cost, _)| cost.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Time XGBoost and pandas on whole tables. The last column is the target.
+
+    python throughput.py xgboost-predict TRAIN.csv
+    python throughput.py xgboost-fit TRAIN.csv TEST.csv
+    python throughput.py pandas-read TABLE.csv
+    python throughput.py pandas-predict TABLE.csv OUT.csv CENTRES
+
+Prints one JSON line. Importing the libraries is not timed.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from accuracy import rmse, xgboost
+
+Figures = dict[str, float]
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def fitted(table: Any) -> Any:
+    dev, train = np.split(table, [int(0.15 * len(table))])
+    return xgboost((train[:, :-1], train[:, -1]), (dev[:, :-1], dev[:, -1]))[0]
+
+
+def xgboost_predict(train: str) -> Figures:
+    table = pd.read_csv(train).to_numpy()
+    model, rows = fitted(table), np.resize(table[:, :-1], (16_384, table.shape[1] - 1))
+    return {"ns_per_row": min(seconds(lambda: model.predict(rows)) for _ in range(3)) * 1e9 / len(rows)}
+
+
+def xgboost_fit(train: str, test: str) -> Figures:
+    start = time.perf_counter()
+    model = fitted(pd.read_csv(train, dtype=np.float32).to_numpy())
+    elapsed, held = time.perf_counter() - start, pd.read_csv(test).to_numpy()
+    return {"seconds": elapsed, "rmse": rmse(model, held[:, :-1], held[:, -1])}
+
+
+def pandas_read(table: str) -> Figures:
+    return {"seconds": seconds(lambda: pd.read_csv(table))}
+
+
+def pandas_predict(table: str, output: str, centres: str) -> Figures:
+    """A normalized block of round bumps, in the fastest NumPy form of kernels.py."""
+
+    def work() -> None:
+        x = pd.read_csv(table).to_numpy()[:, :-1]
+        rng = np.random.default_rng(0)
+        c, w = rng.random((int(centres), x.shape[1])), rng.random(int(centres))
+        parts = []
+        for rows in np.array_split(x, max(1, len(x) // 4096)):
+            d = (rows * rows).sum(1) - 2 * c @ rows.T + (c * c).sum(1)[:, None]
+            e = np.exp(d.min(0) - d)
+            parts.append((w @ e) / e.sum(0))
+        pd.DataFrame({"y": np.concatenate(parts)}).to_csv(output, index=False)
+
+    return {"seconds": seconds(work)}
+
+
+if __name__ == "__main__":
+    jobs: list[Callable[..., Figures]] = [xgboost_predict, xgboost_fit, pandas_read, pandas_predict]
+    job = {job.__name__.replace("_", "-"): job for job in jobs}[sys.argv[1]]
+    print(json.dumps(job(*sys.argv[2:])))

@@ -1,0 +1,76 @@
+//! Ten million simulated rows of 8 inputs, which are about 1 GB of CSV.
+
+use super::kernels::random_block;
+use super::peers::{Peers, number};
+use super::print_table;
+use super::product::{Product, dataset, read, simulated};
+use crate::shell::scratch;
+use anyhow::Result;
+use rbf_core::Network;
+use rbf_fixtures::Random;
+use rbf_train::Score;
+use std::time::Instant;
+
+const ROWS: usize = 10_000_000;
+
+pub fn run(peers: &Peers) -> Result<()> {
+    let (product, folder) = (Product::build()?, scratch("bench")?);
+    let (table, test, model, out) = (
+        simulated(ROWS, 8)?,
+        simulated(100_000, 8)?,
+        folder.join("large.rbf"),
+        folder.join("out.csv"),
+    );
+    let path = table.to_string_lossy();
+    let row = |job: &str, ours: f64, megabytes: String, peer: &str, theirs: f64| {
+        format!("{job} | {ours:.1} | {megabytes} | {peer} {theirs:.1} | {:.1}x", theirs / ours)
+    };
+
+    let theirs = peers.figure(&["pandas-read", &path], "seconds")?;
+    let start = Instant::now();
+    drop(read(&table)?);
+    let mut rows =
+        vec![row("Read", start.elapsed().as_secs_f64(), String::new(), "pandas", theirs)];
+
+    let mut spec = Network::from(random_block(64, 8, &mut Random::new(0))?).into_spec();
+    spec.inputs.iter_mut().for_each(|input| input.name = input.name.replace('u', "x"));
+    spec.positional = false;
+    rbf_io::save_model(&spec.check()?, &model)?;
+    let theirs =
+        peers.figure(&["pandas-predict", &path, &out.to_string_lossy(), "64"], "seconds")?;
+    for (threads, job) in [("", "Predict, file to file"), ("--threads 1", "The same on one thread")]
+    {
+        let cost = product.measure(&[&"predict", &model, &table, &"-o", &out], threads)?;
+        rows.push(row(
+            job,
+            cost.seconds,
+            format!("{:.0}", cost.megabytes),
+            "pandas and NumPy",
+            theirs,
+        ));
+    }
+
+    let theirs = peers
+        .run("throughput.py", &["xgboost-fit", &path, &test.to_string_lossy()], false)?
+        .swap_remove(0);
+    for (threads, job) in
+        [("-t y", "Default fit, from the file"), ("-t y --threads 1", "The same on one thread")]
+    {
+        let cost = product.measure(&[&"fit", &table, &"-o", &model], threads)?;
+        rows.push(row(
+            job,
+            cost.seconds,
+            format!("{:.0}", cost.megabytes),
+            "XGBoost",
+            number(&theirs, "seconds")?,
+        ));
+    }
+    print_table("Job | Seconds | Peak MB | Peer, seconds | Ratio", &rows);
+    let rmse = Score::of(&rbf_io::load_model(&model)?, &dataset(&read(&test)?)?)?[0].rmse();
+    println!(
+        "\nThe table is {} MB as f64. Its noise is 1; test RMSE {rmse:.4}, XGBoost's {:.4}.",
+        ROWS * 9 * 8 / 1_000_000,
+        number(&theirs, "rmse")?
+    );
+    Ok(())
+}
