@@ -1,5 +1,7 @@
 //! Results go to standard output; the log and progress go to standard error.
 
+pub use rbf_inspect::rounded;
+
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
@@ -71,16 +73,6 @@ impl Progress {
     }
 }
 
-/// A number to `digits` significant digits, without trailing zeros.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if value == 0.0 || (1e-4..1e15).contains(&value.abs()) {
-        format!("{}", value + 0.0)
-    } else {
-        format!("{value:e}")
-    }
-}
-
 /// Rows of cells in aligned columns: the first to the left, the others to the right.
 pub fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
@@ -90,7 +82,11 @@ pub fn table(rows: &[Vec<String>]) -> String {
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate();
         let cells = cells.map(|(j, (cell, &width))| {
-            if j == 0 { format!("  {cell:width$}") } else { format!("  {cell:>width$}") }
+            if j == 0 || cell.contains(' ') && j + 1 == columns {
+                format!("  {cell:width$}")
+            } else {
+                format!("  {cell:>width$}")
+            }
         });
         cells.collect::<String>().trim_end().to_owned()
     };

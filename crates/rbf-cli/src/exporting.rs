@@ -20,6 +20,9 @@ pub struct SourceArgs {
     /// The signed fixed-point ports of the HDLs: bits before the point, with the sign, and after it
     #[arg(long, value_name = "Qm.n", default_value = "Q16.16")]
     pub port_format: PortFormat,
+    /// Add the coverage score as a last output: above 1, the input is outside the fitted data
+    #[arg(long)]
+    pub coverage: bool,
 }
 
 /// The languages in lists such as `c,python`. `all` stands for each that has the precision.
@@ -39,7 +42,19 @@ pub fn languages(lists: &[String], precision: Precision) -> Result<Vec<Language>
     Ok(languages)
 }
 
+/// The model with its coverage score as a last output.
+pub fn with_coverage(network: &Network, model: &Path) -> Result<Network> {
+    network.with_coverage_output().with_context(|| {
+        format!("{}: the model has no coverage score; only a fitted one has", model.display())
+    })
+}
+
 impl SourceArgs {
+    pub fn load(&self, model: &Path) -> Result<Network> {
+        let network = rbf_io::load_model(model)?;
+        if self.coverage { with_coverage(&network, model) } else { Ok(network) }
+    }
+
     pub fn generate(
         &self,
         network: &Network,

@@ -132,7 +132,9 @@ impl TrainingArgs {
         Ok(dev)
     }
 
-    pub fn save(&self, network: &Network) -> Result<()> {
+    /// Gives the model its coverage score, saves it, and exports it if that was asked for.
+    pub fn save(&self, network: &Network, data: &Dataset<'_>) -> Result<()> {
+        let network = &rbf_inspect::calibrate_coverage(network.clone(), data)?;
         let path = self.model_path();
         rbf_io::save_model(network, &path)?;
         console::log(format_args!("wrote {}", path.display()));

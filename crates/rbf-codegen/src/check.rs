@@ -1,7 +1,7 @@
 //! Check vectors. They come from the model alone, never from a user's rows.
 
 use crate::Error;
-use rbf_core::{Block, InstructionSet, Network, Rows};
+use rbf_core::{InstructionSet, Network, Rows};
 
 /// Points spread over the ranges.
 const SPREAD: usize = 48;
@@ -88,7 +88,7 @@ impl CheckVectors {
         let scale = |(k, output): (usize, &rbf_core::Output)| {
             let weights = network.wiring().filter(|(_, written)| written.contains(&output.signal));
             let weights = weights
-                .map(|(node, written)| largest_weight(&node.block, output.signal - written.start));
+                .map(|(node, written)| node.block.largest_weight(output.signal - written.start));
             expected[..near].iter().map(|row| row[k].abs()).chain(weights).fold(1e-300, f64::max)
         };
         let scales = network.outputs.iter().enumerate().map(scale).collect();
@@ -115,12 +115,4 @@ fn outputs_of(network: &Network, rows: &[Vec<f64>]) -> Result<Vec<Vec<f64>>, Err
     let mut evaluator = network.evaluator()?.on(InstructionSet::portable());
     evaluator.predict(Rows::by_row(&rows.concat(), network.inputs.len())?, &mut outputs)?;
     Ok(outputs.chunks(network.outputs.len()).map(<[f64]>::to_vec).collect())
-}
-
-fn largest_weight(block: &Block, output: usize) -> f64 {
-    let linear = block.linear_weights.iter().flat_map(|weights| &weights[output]);
-    block.output_weights[output]
-        .iter()
-        .chain(linear)
-        .fold(0.0, |most, weight| weight.abs().max(most))
 }

@@ -93,6 +93,9 @@ impl Builder {
         let u = self.standardize(block, sources);
         if block.center_count() > 0 {
             let v = self.bump_axes(block, &u);
+            if block.measures_distance {
+                return self.coverage(block, &v, outputs[0]);
+            }
             self.bumps(block, &v, outputs);
         }
         for (k, &y) in outputs.iter().enumerate() {
@@ -166,7 +169,7 @@ impl Builder {
         let distances = self.distances(block, v);
         for (group, distances) in distances.chunks(GROUP).enumerate() {
             self.paragraph(
-                (group == 0).then(|| "Weighted sum of the bumps, over their total".into()),
+                (group == 0).then(|| "Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish".into()),
             );
             let bumps = numbered(BUMP.0, distances.len());
             // Calls side by side: between two, the sums would be saved and fetched again.
@@ -182,6 +185,22 @@ impl Builder {
         outputs.iter().for_each(|&y| self.set(y, y * T));
     }
 
+    fn coverage(&mut self, block: &Block, v: &[Variable], score: Variable) {
+        self.distances(block, v);
+        self.paragraph(Some("Coverage: above 1, the input is outside the fitted data".into()));
+        self.set(
+            score,
+            scaled(
+                LEAST.into(),
+                if self.power == Function::Exp2 { std::f64::consts::LN_2 } else { 1.0 },
+            ),
+        );
+        for &v in v {
+            self.set(T, v * v);
+            self.choose(score, [score.into(), T.into()], T, score);
+        }
+    }
+
     /// The distance to every centre, with the least in `LEAST`.
     fn distances(&mut self, block: &Block, v: &[Variable]) -> Vec<Variable> {
         let distances = numbered("d", block.center_count());
@@ -193,7 +212,7 @@ impl Builder {
             self.distance(distances[i], block, i, center, v);
         }
         self.paragraphs[first].cut_before = if large { Cut::Force } else { Cut::Allow };
-        let comment = "Measure from the nearest centre, so that the bumps cannot all vanish";
+        let comment = "The distance to the nearest centre";
         self.paragraph_after(if apart { Cut::Force } else { Cut::Allow }, Some(comment.into()));
         self.set(LEAST, distances[0]);
         distances[1..].iter().for_each(|&d| self.choose(LEAST, [d.into(), LEAST.into()], d, LEAST));

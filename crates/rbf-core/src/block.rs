@@ -66,6 +66,9 @@ pub struct BlockSpec {
     pub warp: Option<Vec<Option<Warp>>>,
     /// `[p]`: the least and the greatest value of each output.
     pub clip: Option<Vec<[f64; 2]>>,
+    /// Makes the block a coverage score. Its one output is then the least `-ln(phi_i)`, or the
+    /// greatest `u_j^2` if that is more, and its weights play no part.
+    pub measures_distance: bool,
 }
 
 impl BlockSpec {
@@ -176,6 +179,15 @@ impl Block {
         safe.min(1e36)
     }
 
+    /// The largest magnitude among one output's weights. Rounding in its sum is in proportion.
+    pub fn largest_weight(&self, output: usize) -> f64 {
+        let linear = self.linear_weights.iter().flat_map(|weights| &weights[output]);
+        self.output_weights[output]
+            .iter()
+            .chain(linear)
+            .fold(0.0, |most, weight| weight.abs().max(most))
+    }
+
     /// How many numbers the block holds.
     pub fn parameter_count(&self) -> usize {
         self.arrays().map(|(_, values)| values.len()).sum::<usize>()
@@ -229,9 +241,19 @@ impl Block {
 
     fn check_sizes(&self) -> Result<(), Error> {
         let (n, m, p) = (self.center_count(), self.input_count(), self.output_count());
-        Error::require_count("centers", usize::from(self.normalize), MAX_CENTERS, n)?;
+        Error::require_count(
+            "centers",
+            usize::from(self.normalize || self.measures_distance),
+            MAX_CENTERS,
+            n,
+        )?;
         Error::require_count("inputs", 1, MAX_COLUMNS, m)?;
-        Error::require_count("outputs", 1, MAX_COLUMNS, p)?;
+        Error::require_count(
+            "outputs",
+            1,
+            if self.measures_distance { 1 } else { MAX_COLUMNS },
+            p,
+        )?;
         let shape = (self.widths.rows(), self.widths.columns());
         let fits = if n == 0 { shape.0 == 0 } else { [(1, 1), (n, 1), (n, m)].contains(&shape) };
         let rule = format_args!("one number, {n} numbers or {n} x {m}");

@@ -39,6 +39,16 @@ pub struct Node {
     pub block: Block,
 }
 
+impl Node {
+    fn check(&self, signals: usize) -> Result<(), Error> {
+        let what = "sources, one per input of the block";
+        Error::require_size(what, self.block.input_count(), self.sources.len())?;
+        self.sources
+            .iter()
+            .try_for_each(|&source| Error::require_count("sources", 0, signals - 1, source))
+    }
+}
+
 /// Blocks wired together, not yet checked.
 ///
 /// *Signals* are numbered from 0: first the inputs, then the outputs of each node in turn.
@@ -57,6 +67,9 @@ pub struct NetworkSpec {
     pub sample_time: Option<f64>,
     /// The blocks, in the order that they run.
     pub nodes: Vec<Node>,
+    /// Scores how far the inputs lie from where the model was fitted: above 1 is outside. It is no
+    /// part of the outputs, unless [`Network::with_coverage_output`] makes it one.
+    pub coverage: Option<Node>,
 }
 
 impl NetworkSpec {
@@ -72,12 +85,17 @@ impl NetworkSpec {
         Error::require(!self.nodes.is_empty(), "nodes", "at least one block", "empty")?;
         let mut signals = self.inputs.len();
         for node in &self.nodes {
-            let what = "sources, one per input of the block";
-            Error::require_size(what, node.block.input_count(), node.sources.len())?;
-            for &source in &node.sources {
-                Error::require_count("sources", 0, signals - 1, source)?;
-            }
+            node.check(signals)?;
             signals += node.block.output_count();
+        }
+        if let Some(node) = &self.coverage {
+            Error::require(
+                node.block.measures_distance,
+                "coverage",
+                "a block that measures distance",
+                "another",
+            )?;
+            node.check(self.inputs.len())?;
         }
         for output in &self.outputs {
             Error::require_count("signal", self.inputs.len(), signals - 1, output.signal)?;
@@ -115,7 +133,27 @@ impl Network {
         Evaluator::new(self)
     }
 
-    /// How many numbers the blocks hold.
+    /// The same model with its coverage score as one more output, if it has such a score.
+    pub fn with_coverage_output(&self) -> Option<Self> {
+        let mut spec = self.0.clone();
+        let mut name = String::from("coverage");
+        while spec.outputs.iter().any(|output| output.name == name) {
+            name.push('_');
+        }
+        spec.outputs.push(Output { name, range: None, signal: self.signal_count() });
+        let node = spec.coverage.take()?;
+        spec.nodes.push(node);
+        spec.check().ok()
+    }
+
+    /// A model whose one output is this one's coverage score, if it has such a score.
+    pub fn coverage_alone(&self) -> Option<Self> {
+        let output = Output { name: "coverage".into(), range: None, signal: self.inputs.len() };
+        let (inputs, nodes) = (self.inputs.clone(), vec![self.coverage.clone()?]);
+        Some(Self(NetworkSpec { inputs, outputs: vec![output], nodes, coverage: None, ..self.0 }))
+    }
+
+    /// How many numbers the blocks hold. Those of the coverage score are not counted.
     pub fn parameter_count(&self) -> usize {
         self.nodes.iter().map(|node| node.block.parameter_count()).sum()
     }

@@ -88,6 +88,7 @@ impl Keys {
             rotation: self.optional("rotation", matrix_or_row)?,
             warp: self.optional("warp", warp)?,
             clip: self.optional("clip", clip)?,
+            measures_distance: false,
         };
         spec.check()
     }

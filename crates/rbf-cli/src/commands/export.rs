@@ -29,7 +29,7 @@ impl Args {
         let languages = languages(&self.lang, self.source.precision)?;
         let testbench = if self.testbench { Testbench::Complete } else { Testbench::None };
         self.source.write(
-            &rbf_io::load_model(&self.model)?,
+            &self.source.load(&self.model)?,
             &[&self.model],
             &languages,
             testbench,

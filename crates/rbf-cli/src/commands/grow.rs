@@ -51,7 +51,7 @@ impl Args {
                 outcome.summary
             ));
         }
-        self.training.save(&network)?;
+        self.training.save(&network, &data)?;
         console::print(format_args!(
             "{} neurons in {} layer(s), {} parameters",
             report.neurons,

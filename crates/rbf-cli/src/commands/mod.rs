@@ -16,10 +16,13 @@ macro_rules! commands {
     };
 }
 
+mod bounds;
+mod explain;
 mod export;
 mod fit;
 mod grow;
 mod predict;
+mod report;
 mod score;
 mod show;
 mod verify;
@@ -32,4 +35,7 @@ commands! {
     Show: show,
     Export: export,
     Verify: verify,
+    Explain: explain,
+    Bounds: bounds,
+    Report: report,
 }

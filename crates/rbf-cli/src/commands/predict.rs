@@ -1,5 +1,6 @@
 use crate::columns::{Matched, TableArgs, outputs_of};
 use crate::console;
+use crate::exporting::with_coverage;
 use crate::sink::Sink;
 use anyhow::Result;
 use rayon::prelude::*;
@@ -24,6 +25,9 @@ pub struct Args {
     /// A column of seconds: the model runs once per sample time, and holds its output between
     #[arg(long, value_name = "COL")]
     time: Option<String>,
+    /// Add a column with the coverage score: above 1, the row is outside the fitted data
+    #[arg(long)]
+    coverage: bool,
     #[command(flatten)]
     format: TableArgs,
 }
@@ -47,16 +51,27 @@ impl Args {
             false,
             time.filter(|_| as_input.is_none()),
         )?;
+        // The score is always computed, to count the rows outside, but written only on request.
+        let scored = if self.coverage {
+            Some(with_coverage(&network, &self.model)?)
+        } else {
+            network.with_coverage_output()
+        };
+        let (has_score, shown) =
+            (scored.is_some(), network.outputs.len() + usize::from(self.coverage));
+        let network = scored.unwrap_or(network);
         let (inputs, width) = (network.inputs.len(), network.outputs.len());
         let time_column = as_input.unwrap_or(inputs);
         let mut hold = time.map(|_| Hold {
             clock: SampleAndHold::new(network.sample_time),
             outputs: vec![f64::NAN; width],
         });
-        sink.header(&network.outputs.iter().map(|output| &output.name).collect::<Vec<_>>())?;
+        sink.header(
+            &network.outputs[..shown].iter().map(|output| &output.name).collect::<Vec<_>>(),
+        )?;
 
         let evaluator = network.evaluator::<f64>()?;
-        let (mut rows, mut empty) = (0, 0);
+        let (mut rows, mut empty, mut outside) = (0, 0, 0);
         while let Some(batches) = reader.next_batches(&columns)? {
             let outputs = batches.par_iter().map_with(evaluator.clone(), |evaluator, batch| {
                 outputs_of(evaluator, &batch.columns[..inputs])
@@ -69,10 +84,21 @@ impl Args {
                 }
                 rows += batch.lines.len();
                 empty += outputs.iter().step_by(width).filter(|y| y.is_nan()).count();
+                outside +=
+                    outputs.chunks(width).filter(|row| has_score && row[width - 1] > 1.0).count();
+                if shown < width {
+                    *outputs =
+                        outputs.chunks(width).flat_map(|row| &row[..shown]).copied().collect();
+                }
             }
-            sink.rows(&outputs, width)?;
+            sink.rows(&outputs, shown)?;
         }
         sink.finish()?;
+        if has_score {
+            console::log(format_args!(
+                "{outside} of {rows} rows are outside the data that the model was fitted to"
+            ));
+        }
         if empty > 0 {
             console::log(format_args!(
                 "{empty} of {rows} rows have a missing input, and so an empty output"

@@ -46,7 +46,8 @@ fn as_json(network: &Network) -> serde_json::Value {
         "inputs": network.inputs.iter().map(|input| &input.name).collect::<Vec<_>>(),
         "outputs": network.outputs.iter().map(|output| &output.name).collect::<Vec<_>>(),
         "parameters": network.parameter_count(),
-        "sample_time": network.sample_time,
+        "coverage_parameters": network.coverage.as_ref().map(|node| node.block.parameter_count()),
+    "sample_time": network.sample_time,
         "direct_feedthrough": network.has_direct_feedthrough(),
         "states": network.state_count(),
         "blocks": blocks.collect::<Vec<_>>(),
@@ -100,8 +101,7 @@ fn describe(block: &Block, inputs: &[&str], outputs: &[String]) -> String {
         for i in 0..block.center_count() {
             let places = (0..inputs.len()).map(|j| {
                 let (center, width) = block.place_in_data_units(i, j);
-                // Enough digits to tell centres apart on offset data.
-                let digits = 4 + (center.abs() / width).log10().clamp(0.0, 12.0) as usize;
+                let digits = rbf_inspect::place_digits(center, width);
                 format!("{} ({})", rounded(center, digits), rounded(width, 3))
             });
             let weights = block.output_weights.iter().map(|weights| rounded(weights[i], 5));

@@ -38,7 +38,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let languages = languages(&self.lang, self.source.precision)?;
-        let network = rbf_io::load_model(&self.model)?;
+        let network = self.source.load(&self.model)?;
         let (progress, done) = (Progress::new("verifying"), AtomicUsize::new(0));
         let verify = |&language: &Language| {
             let verdict =

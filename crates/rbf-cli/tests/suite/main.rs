@@ -3,6 +3,7 @@
 mod export;
 mod fit;
 mod grow;
+mod inspect;
 mod predict;
 
 use rbf_fixtures::{Random, to_csv};

@@ -99,6 +99,7 @@ impl<T: Real> Kernel<T> {
         input_slopes: Option<&mut [T]>,
         scratch: &mut Scratch<T>,
     ) -> Result<BlockGradient, Error> {
+        Error::require(!self.measures_distance, "measures_distance", "false for a gradient", true)?;
         let (given, weights) = loss.tables();
         Error::require_size("inputs", self.dim, rows.width())?;
         Error::require_size("targets", self.outputs, given.width())?;

@@ -105,15 +105,31 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     /// relative to the greatest. Other rows keep their bits, whatever strip they are in.
     #[inline(always)]
     fn lift_faint_rows(self, sum: Lanes<S, T, U>, forward: &mut Forward<'_, T>) {
-        let mut greatest = self.constant(-T::LARGEST);
-        for exponent in self.entries(forward.exponents) {
-            greatest = self.load(exponent).max(greatest);
-        }
+        let greatest = self.greatest_exponent(forward);
         let shift = sum.if_below(self.constant(T::FAINT), greatest, self.constant(0.0));
         for (exponent, slot) in self.entries(forward.exponents).zip(self.entries_mut(forward.bumps))
         {
             self.exp2(self.load(exponent) - shift).store(slot);
         }
+    }
+
+    #[inline(always)]
+    fn greatest_exponent(self, forward: &Forward<'_, T>) -> Lanes<S, T, U> {
+        let mut greatest = self.constant(-T::LARGEST);
+        for exponent in self.entries(forward.exponents) {
+            greatest = self.load(exponent).max(greatest);
+        }
+        greatest
+    }
+
+    /// The output of a block that measures distance.
+    #[inline(always)]
+    pub fn coverage(self, forward: &Forward<'_, T>) -> Lanes<S, T, U> {
+        let mut score = self.greatest_exponent(forward) * self.constant(-core::f64::consts::LN_2);
+        for v in self.entries(forward.v) {
+            score = score.max(self.load(v) * self.load(v));
+        }
+        score
     }
 
     /// The squared distances to a pair of centres, which share each load and hide each other's

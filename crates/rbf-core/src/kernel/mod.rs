@@ -47,6 +47,7 @@ pub struct Kernel<T> {
     paired_factors: Vec<[T; 2]>,
     per_axis: bool,
     normalize: bool,
+    measures_distance: bool,
     /// `[outputs, count]`
     weights: Vec<T>,
     /// `[outputs, dim]`, or empty.
@@ -111,6 +112,7 @@ impl<T: Real> Kernel<T> {
             sharpness,
             per_axis,
             normalize: block.normalize,
+            measures_distance: block.measures_distance,
             weights: all("output_weights", block.output_weights.values())?,
             linear: optional("linear_weights", &block.linear_weights)?,
             bias: all("bias", &block.bias)?,

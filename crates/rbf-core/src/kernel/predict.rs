@@ -79,7 +79,10 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
                 let mut forward = self.forward_buffers(kernel, &mut &mut *memory);
                 let summary = self.forward(kernel, signals, &mut forward);
                 for output in 0..kernel.outputs {
-                    let [y, ..] = self.read_out(kernel, &forward, summary, output);
+                    let y = match kernel.measures_distance {
+                        true => summary.poison.nan_or(self.coverage(&forward)),
+                        false => self.read_out(kernel, &forward, summary, output)[0],
+                    };
                     y.store(&mut signals[next * Self::WIDTH..]);
                     next += 1;
                 }

@@ -63,7 +63,7 @@ impl<'a> Race<'a> {
             shapes
                 .last()
                 .filter(|_| search.config.normalize.is_none())
-                .map(|&shape| kind(shape, false, inputs)),
+                .map(|&shape| NeuronConfig { width: 2.0, ..kind(shape, false, inputs) }),
         );
         let ladder =
             |kind| Ladder { kind, latest: None, best: None, failures: 0, spent: 0.0, open: true };
@@ -162,7 +162,7 @@ impl Ladder {
             search.config.centers.is_some(),
             self.latest.as_ref().map_or(0, |trial| trial.attempt.centers),
         );
-        let supported = if fixed { wanted } else { wanted.min(workspace.train_rows() / 3).max(2) };
+        let supported = if fixed { wanted } else { wanted.min(workspace.train_rows() / 2).max(2) };
         let centers = affordable_centers(search, self.kind, supported, workspace).unwrap_or(0);
         let kind = NeuronConfig { centers, ..self.kind };
         let rows = workspace

@@ -91,9 +91,14 @@ impl Trial {
         );
         let error = mean_square(&errors);
         for member in &mut members {
-            // The further the dev error is above the training error, the harder the next fit is held.
+            // The further the dev error is above the training error, the harder the next fit is
+            // held. Plain bumps are left free: theirs is the ladder for smooth, quiet data.
             let overfit = (error / member.noise.max(1e-300)).clamp(1.0, 10.0);
-            member.noise = error.min(1.0) * overfit * overfit;
+            member.noise = if member.neuron.options().normalize {
+                error.min(1.0) * overfit * overfit
+            } else {
+                member.noise.min(error)
+            };
         }
         Ok(Self { members, error, errors, attempt })
     }

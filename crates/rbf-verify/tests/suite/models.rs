@@ -135,5 +135,6 @@ fn fitted_to_stack_loss() -> Network {
         trainer: TrainConfig::default().check().unwrap(),
         censor_at: None,
     };
-    fit.run(&data, &Dev::default(), &|_| {}).unwrap().0
+    let (model, _) = fit.run(&data, &Dev::default(), &|_| {}).unwrap();
+    rbf_inspect::calibrate_coverage(model, &data).unwrap().with_coverage_output().unwrap()
 }

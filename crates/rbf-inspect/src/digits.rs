@@ -1,0 +1,16 @@
+//! Numbers for people.
+
+/// A number to `digits` significant digits, without trailing zeros.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let value: f64 = format!("{value:.*e}", digits.max(1) - 1).parse().unwrap_or(value);
+    if value == 0.0 || (1e-4..1e15).contains(&value.abs()) {
+        format!("{}", value + 0.0)
+    } else {
+        format!("{value:e}")
+    }
+}
+
+/// Enough significant digits to tell places apart that are a fraction of `spread` from `place`.
+pub fn place_digits(place: f64, spread: f64) -> usize {
+    4 + (place.abs() / spread).log10().clamp(0.0, 12.0) as usize
+}

@@ -1,0 +1,153 @@
+//! Intervals whose every operation rounds outward, so that the true result is always inside.
+
+use rbf_core::Activation;
+use std::ops::{Add, Mul, Sub};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+/// Below every bump that matters, and far above the subnormal numbers, which are slow.
+pub const TINY: f64 = 1e-150;
+
+impl Interval {
+    pub const ZERO: Self = Self::point(0.0);
+    pub const ONE: Self = Self::point(1.0);
+
+    pub const fn point(value: f64) -> Self {
+        Self { low: value, high: value }
+    }
+
+    /// Widens rounded ends by `ulps`. An end that overflowed or is NaN becomes infinite.
+    #[inline]
+    pub fn outward(low: f64, high: f64, ulps: f64) -> Self {
+        let slack = |end: f64| end.abs() * (ulps * f64::EPSILON) + TINY;
+        let (low, high) = (low - slack(low), high + slack(high));
+        Self {
+            low: if low.is_nan() { f64::NEG_INFINITY } else { low },
+            high: if high.is_nan() { f64::INFINITY } else { high },
+        }
+    }
+
+    pub fn middle(self) -> f64 {
+        (self.low / 2.0 + self.high / 2.0).max(self.low).min(self.high)
+    }
+
+    pub fn width(self) -> f64 {
+        self.high - self.low
+    }
+
+    pub fn magnitude(self) -> f64 {
+        self.high.max(-self.low)
+    }
+
+    /// Both hold the true value, so their common part does.
+    pub fn intersect(self, other: Self) -> Self {
+        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
+    }
+
+    #[inline]
+    pub fn square(self) -> Self {
+        let nearest = self.low.max(-self.high).max(0.0);
+        Self::outward(nearest * nearest, self.magnitude() * self.magnitude(), 1.0)
+    }
+
+    /// `1 / self` of a quantity that is known to be positive.
+    pub fn reciprocal(self) -> Self {
+        Self::outward(
+            1.0 / self.high,
+            if self.low > 0.0 { 1.0 / self.low } else { f64::INFINITY },
+            1.0,
+        )
+    }
+
+    /// libm's `exp` is within 1 ulp.
+    #[inline]
+    pub fn exp(self) -> Self {
+        let power = |x: f64| if x < -350.0 { 0.0 } else { libm::exp(x) };
+        let result = Self::outward(power(self.low), power(self.high), 2.0);
+        Self { low: result.low.max(0.0), ..result }
+    }
+
+    /// The image under a function that is monotone between its `turns`, and is computed to 16 ulp.
+    pub fn image(self, function: impl Fn(f64) -> f64, turns: &[f64]) -> Self {
+        let inside = turns.iter().copied().filter(|turn| (self.low..=self.high).contains(turn));
+        let values = inside.chain([self.low.max(f64::MIN), self.high.min(f64::MAX)]).map(function);
+        let (low, high) = values
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| (low.min(y), high.max(y)));
+        Self::outward(low, high, 16.0)
+    }
+
+    /// The values of an activation over this interval, and its slopes.
+    pub fn activated(self, activation: Activation) -> [Self; 2] {
+        let (turns, bends): (&[f64], &[f64]) = match activation {
+            Activation::Identity => return [self, Self::ONE],
+            Activation::Silu => (&[-1.278464542761074], &[-2.399357280515468, 2.399357280515468]),
+            Activation::Tanh | Activation::Sigmoid => (&[], &[0.0]),
+            Activation::Relu | Activation::LeakyRelu | Activation::Elu | Activation::Softplus => {
+                (&[], &[])
+            }
+        };
+        let slopes = self.image(|z| activation.slope(z), bends);
+        // The slope of SiLU passes zero by cancellation, where relative accuracy is lost.
+        let cancellation = if activation == Activation::Silu { 1e-15 } else { 0.0 };
+        let floor = if activation == Activation::Silu { -1.0 } else { 0.0 };
+        let slopes =
+            Self { low: (slopes.low - cancellation).max(floor), high: slopes.high + cancellation };
+        [self.image(|z| activation.apply(z), turns), slopes]
+    }
+}
+
+impl Add for Interval {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self::outward(self.low + other.low, self.high + other.high, 1.0)
+    }
+}
+
+impl Sub for Interval {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self::outward(self.low - other.high, self.high - other.low, 1.0)
+    }
+}
+
+impl Mul for Interval {
+    type Output = Self;
+
+    /// `min` and `max` pass over the NaN of zero times infinity, which stands for zero here; the
+    /// other corners then span it.
+    #[inline]
+    fn mul(self, other: Self) -> Self {
+        let [a, b, c, d] = [
+            self.low * other.low,
+            self.low * other.high,
+            self.high * other.low,
+            self.high * other.high,
+        ];
+        Self::outward(a.min(b).min(c.min(d)), a.max(b).max(c.max(d)), 1.0)
+    }
+}
+
+impl Mul<f64> for Interval {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, factor: f64) -> Self {
+        let (a, b) = (self.low * factor, self.high * factor);
+        if factor < 0.0 { Self::outward(b, a, 1.0) } else { Self::outward(a, b, 1.0) }
+    }
+}
+
+impl std::iter::Sum for Interval {
+    #[inline]
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::ZERO, Add::add)
+    }
+}

@@ -1,0 +1,274 @@
+//! The pictures of one output.
+
+use super::svg::{Axis, Chart, escaped, shade};
+use crate::rounded;
+use rbf_core::{Network, Rows};
+use rbf_place::{ColumnStatistics, quantile};
+use rbf_train::{Dataset, Error, predict};
+
+const STEPS: usize = 48;
+/// The rows that a response is averaged over, and how many of them are drawn.
+const BASE_ROWS: usize = 40;
+const DRAWN_ROWS: usize = 10;
+const MOST_PANELS: usize = 16;
+const MOST_ELLIPSES: usize = 200;
+const SMALL: [f64; 2] = [260.0, 200.0];
+const MEDIUM: [f64; 2] = [350.0, 300.0];
+
+/// One output, and a sample of the rows.
+pub struct View<'a> {
+    network: &'a Network,
+    output: usize,
+    sample: &'a Dataset<'a>,
+    /// Where nearly all rows lie, for each input.
+    ranges: Vec<[f64; 2]>,
+    base: Vec<Vec<f64>>,
+}
+
+/// The output along one input, from each base row.
+pub struct Response {
+    pub input: usize,
+    /// How much the output changes when this input takes the values of other rows.
+    pub effect: f64,
+    curves: Vec<Vec<f64>>,
+}
+
+fn along([low, high]: [f64; 2], step: f64) -> f64 {
+    low + (high - low) * step / (STEPS - 1) as f64
+}
+
+impl<'a> View<'a> {
+    pub fn new(network: &'a Network, output: usize, sample: &'a Dataset<'a>) -> Self {
+        let bulk = |j: usize| {
+            let mut sorted = sample.input(j).into_owned();
+            sorted.sort_unstable_by(f64::total_cmp);
+            Axis::over("", [0.002, 0.998].map(|share| quantile(&sorted, share)), 0.0).range
+        };
+        let (inputs, base) = (0..sample.input_count(), sample.sample(BASE_ROWS));
+        let columns: Vec<_> = inputs.clone().map(|j| base.input(j)).collect();
+        let base =
+            (0..base.len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect();
+        Self { network, output, sample, ranges: inputs.map(bulk).collect(), base }
+    }
+
+    fn name(&self) -> &str {
+        &self.network.outputs[self.output].name
+    }
+
+    fn axis(&self, input: usize) -> Axis<'_> {
+        Axis { label: &self.network.inputs[input].name, range: self.ranges[input] }
+    }
+
+    fn own(&self, outputs: Vec<f64>) -> Vec<f64> {
+        outputs.into_iter().skip(self.output).step_by(self.network.outputs.len()).collect()
+    }
+
+    /// The output at each base row, with some inputs replaced.
+    fn varied(&self, changes: &[(usize, f64)]) -> Result<Vec<f64>, Error> {
+        let mut rows = self.base.clone();
+        rows.iter_mut()
+            .for_each(|row| changes.iter().for_each(|&(input, value)| row[input] = value));
+        Ok(self.own(predict(self.network, Rows::by_row(&rows.concat(), self.ranges.len())?)?))
+    }
+
+    /// Predicted against actual, the residuals, and their histogram.
+    pub fn errors(&self) -> Result<String, Error> {
+        let (actual, predicted) =
+            (self.sample.target(self.output), self.own(self.sample.predict(self.network)?));
+        let residuals: Vec<f64> =
+            actual.iter().zip(&predicted).map(|(actual, predicted)| actual - predicted).collect();
+        let both = ColumnStatistics::range_of(&[&actual[..], &predicted].concat());
+        let reach = residuals.iter().fold(0.0, |most, residual| residual.abs().max(most));
+        let (outputs, misses) = (
+            Axis::over("predicted", both, 0.04),
+            Axis::over("actual − predicted", [-reach, reach], 0.04),
+        );
+
+        let mut fit = Chart::new(MEDIUM, Axis { label: "actual", ..outputs }, outputs);
+        fit.dots("rows", actual.iter().zip(&predicted).map(|(&x, &y)| [x, y]));
+        fit.line("guide", outputs.range.map(|end| [end; 2]));
+        let mut scatter = Chart::new(MEDIUM, outputs, misses);
+        scatter.dots("rows", predicted.iter().zip(&residuals).map(|(&x, &y)| [x, y]));
+        scatter.line("guide", outputs.range.map(|end| [end, 0.0]));
+
+        let (mut shares, [low, high]) = ([0.0; STEPS - 1], misses.range);
+        residuals.iter().for_each(|r| {
+            shares[(((r - low) / (high - low) * (STEPS - 1) as f64) as usize).min(STEPS - 2)] +=
+                100.0 / residuals.len() as f64
+        });
+        let mut histogram = Chart::new(
+            MEDIUM,
+            misses,
+            Axis {
+                label: "% of rows",
+                range: [0.0, 1.05 * ColumnStatistics::range_of(&shares)[1]],
+            },
+        );
+        for (bin, &share) in shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
+            histogram.patch(
+                [along(misses.range, bin as f64), 0.0],
+                [along(misses.range, bin as f64 + 0.85), share],
+                "#5b97c9",
+            );
+        }
+        Ok([fit, scatter, histogram].map(Chart::finish).concat())
+    }
+
+    /// The response along each input that the model reads, the strongest first.
+    pub fn responses(&self) -> Result<Vec<Response>, Error> {
+        let response = |input: usize| {
+            let by_step = (0..STEPS)
+                .map(|step| self.varied(&[(input, along(self.ranges[input], step as f64))]))
+                .collect::<Result<Vec<_>, _>>()?;
+            let curves: Vec<Vec<f64>> = (0..self.base.len())
+                .map(|row| by_step.iter().map(|step| step[row]).collect())
+                .collect();
+            // At values that the input really takes, so that an empty stretch of its range counts for nothing.
+            let (own, shuffled) = (
+                self.varied(&[])?,
+                self.base.iter().map(|other| self.varied(&[(input, other[input])])),
+            );
+            let changes = shuffled.collect::<Result<Vec<_>, _>>()?.concat();
+            let effect =
+                changes.iter().zip(own.iter().cycle()).map(|(a, b)| (a - b) * (a - b)).sum();
+            Ok(Response { input, effect, curves })
+        };
+        let is_read =
+            |input: &usize| self.network.nodes.iter().any(|node| node.sources.contains(input));
+        let mut responses = (0..self.ranges.len())
+            .filter(is_read)
+            .map(response)
+            .collect::<Result<Vec<_>, Error>>()?;
+        responses.sort_by(|a, b| b.effect.total_cmp(&a.effect));
+        Ok(responses)
+    }
+
+    pub fn response_panels(&self, responses: &[Response]) -> String {
+        let shown = &responses[..responses.len().min(MOST_PANELS)];
+        let all: Vec<f64> = shown
+            .iter()
+            .flat_map(|response| response.curves.iter().take(DRAWN_ROWS).flatten())
+            .copied()
+            .collect();
+        let outputs = Axis::over(self.name(), ColumnStatistics::range_of(&all), 0.05);
+        let panel = |Response { input, curves, .. }: &Response| {
+            let points = |curve: &[f64]| {
+                (0..STEPS)
+                    .map(|step| [along(self.ranges[*input], step as f64), curve[step]])
+                    .collect::<Vec<_>>()
+            };
+            let mut chart = Chart::new(
+                if shown.len() > 3 { SMALL } else { MEDIUM },
+                self.axis(*input),
+                outputs,
+            );
+            curves.iter().take(DRAWN_ROWS).for_each(|curve| chart.line("one", points(curve)));
+            let mean: Vec<f64> = (0..STEPS)
+                .map(|step| {
+                    curves.iter().map(|curve| curve[step]).sum::<f64>() / curves.len() as f64
+                })
+                .collect();
+            chart.line("mean", points(&mean));
+            chart.finish()
+        };
+        shown.iter().map(panel).collect()
+    }
+
+    /// The place and the width of each centre that reads all of `inputs`, along each of them.
+    fn bumps<const N: usize>(&self, inputs: [usize; N]) -> Vec<[(f64, f64); N]> {
+        let of_node = |node: &rbf_core::Node| {
+            let places =
+                inputs.map(|input| node.sources.iter().position(|&source| source == input));
+            let count = if places.contains(&None) { 0 } else { node.block.center_count() };
+            (0..count)
+                .map(|i| places.map(|j| node.block.place_in_data_units(i, j.unwrap_or(0))))
+                .collect::<Vec<_>>()
+        };
+        self.network.nodes.iter().flat_map(of_node).take(MOST_ELLIPSES).collect()
+    }
+
+    /// With one input: the rows, the model, and each centre with its width.
+    pub fn profile(&self, response: &Response) -> String {
+        let (input, actual) = (response.input, self.sample.target(self.output));
+        let outputs = Axis::over(
+            self.name(),
+            ColumnStatistics::range_of(&[&actual[..], &response.curves[0]].concat()),
+            0.15,
+        );
+        let mut chart = Chart::new(
+            [760.0, 380.0],
+            Axis::over(self.axis(input).label, self.ranges[input], 0.03),
+            outputs,
+        );
+        chart.dots(
+            "rows",
+            self.sample.input(input).iter().zip(actual.iter()).map(|(&x, &y)| [x, y]),
+        );
+        chart.line(
+            "mean",
+            (0..STEPS)
+                .map(|step| [along(self.ranges[input], step as f64), response.curves[0][step]]),
+        );
+        for (index, [(place, width)]) in self.bumps([input]).into_iter().enumerate() {
+            let level = along(outputs.range, 1.0 + (index % 5) as f64 * 0.8);
+            chart.line("width", [[place - width, level], [place + width, level]]);
+            chart.dots("centre", [[place, level]]);
+        }
+        chart.finish()
+    }
+
+    /// The mean output over two inputs, with the rows, the centres and their widths.
+    pub fn map(&self, [across, up]: [usize; 2]) -> Result<String, Error> {
+        let corner = |cell: usize, offset: f64| {
+            [
+                along(self.ranges[across], (cell % STEPS) as f64 + offset),
+                along(self.ranges[up], (cell / STEPS) as f64 + offset),
+            ]
+        };
+        let mean = |cell: usize| {
+            let [x, y] = corner(cell, 0.0);
+            Ok(self.varied(&[(across, x), (up, y)])?.iter().sum::<f64>() / self.base.len() as f64)
+        };
+        let heights = (0..STEPS * STEPS).map(mean).collect::<Result<Vec<_>, Error>>()?;
+        let [low, high] = ColumnStatistics::range_of(&heights);
+        let mut chart = Chart::new([700.0, 560.0], self.axis(across), self.axis(up));
+        for (cell, height) in heights.iter().enumerate() {
+            chart.patch(
+                corner(cell, -0.5),
+                corner(cell, 0.5),
+                &shade((height - low) / (high - low).max(f64::MIN_POSITIVE)),
+            );
+        }
+        chart.dots(
+            "faint",
+            self.sample
+                .input(across)
+                .iter()
+                .zip(self.sample.input(up).iter())
+                .map(|(&x, &y)| [x, y]),
+        );
+        let bumps = self.bumps([across, up]);
+        // Many wide ellipses would hide the map, so only the narrowest are drawn.
+        let mut by_area = bumps.clone();
+        by_area.sort_by(|a, b| (a[0].1 * a[1].1).total_cmp(&(b[0].1 * b[1].1)));
+        for [(x, wide), (y, tall)] in by_area.into_iter().take(32) {
+            let angles = (0..=32).map(|step| f64::from(step) * std::f64::consts::TAU / 32.0);
+            chart.line(
+                "width",
+                angles.map(|angle| [x + wide * angle.cos(), y + tall * angle.sin()]),
+            );
+        }
+        chart.dots("centre", bumps.iter().map(|[x, y]| [x.0, y.0]));
+        let key: String = (0..=4)
+            .map(|step| f64::from(step) / 4.0)
+            .map(|share| {
+                format!(
+                    "<span style='background:{};padding:0 .6rem'>{}</span>",
+                    shade(share),
+                    rounded(low + share * (high - low), 4)
+                )
+            })
+            .collect();
+        Ok(format!("{}<p>{}: {key}</p>", chart.finish(), escaped(self.name(), 60)))
+    }
+}

@@ -1,0 +1,139 @@
+//! One self-contained page about a model and a table.
+
+mod charts;
+mod structure;
+mod svg;
+
+use crate::{place_digits, rounded};
+use charts::View;
+use rbf_core::Network;
+use rbf_train::{Dataset, Error, Score};
+use svg::escaped;
+
+/// Pictures show a sample, so that the page's size does not follow the table's.
+const MOST_DOTS: usize = 2500;
+const MOST_OUTPUTS: usize = 3;
+const MOST_TABLE_ROWS: usize = 200;
+
+/// The HTML of a report on how `network` does on `data`, whose columns are in its order.
+/// The page has no scripts and loads nothing.
+pub fn report(network: &Network, data: &Dataset<'_>, title: &str) -> Result<String, Error> {
+    rbf_core::Error::require(!data.is_empty(), "data", "at least one row", "empty")?;
+    let (title, sample) = (escaped(title, 120), data.sample(MOST_DOTS));
+    let centers: usize = network.nodes.iter().map(|node| node.block.center_count()).sum();
+    let mut html = format!(
+        "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\
+         <meta name='viewport' content='width=device-width, initial-scale=1'>\
+         <meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src 'unsafe-inline'\">\
+         <title>{title}</title><style>{}</style></head><body><h1>{title}</h1>\
+         <p>A Gaussian radial-basis-function network: {} input(s), {centers} centres in {} block(s), {} parameters.</p>",
+        include_str!("style.css"),
+        network.inputs.len(),
+        network.nodes.len(),
+        network.parameter_count(),
+    );
+    html += &errors(network, data)?;
+    for (k, output) in network.outputs.iter().enumerate().take(MOST_OUTPUTS) {
+        html += &pictures(
+            network,
+            &View::new(network, k, &sample),
+            &escaped(&output.name, 60),
+            sample.len() < data.len(),
+        )?;
+    }
+    if network.outputs.len() > MOST_OUTPUTS {
+        html += &format!("<p>Only the first {MOST_OUTPUTS} outputs are drawn.</p>");
+    }
+    if network.nodes.len() > 1 {
+        html += &format!(
+            "<h2>The network</h2><p>Signals flow from the inputs on the left.</p>{}",
+            structure::graph(network)
+        );
+    }
+    if centers > 0 {
+        html += "<h2>Centres</h2><p>Each centre's place in the data's own units, with its width along that input.</p>";
+        html += &structure::centers(network);
+    }
+    Ok(html + "</body></html>\n")
+}
+
+fn errors(network: &Network, data: &Dataset<'_>) -> Result<String, Error> {
+    let row = |(output, score): (&rbf_core::Output, Score)| {
+        vec![
+            escaped(&output.name, 60),
+            rounded(score.rmse(), 4),
+            rounded(score.mae(), 4),
+            score.r2().map_or("–".into(), |r2| format!("{r2:.5}")),
+        ]
+    };
+    let scores =
+        network.outputs.iter().zip(Score::of(network, data)?).take(MOST_TABLE_ROWS).map(row);
+    let mut html = format!(
+        "<h2>Errors</h2><p>Over all {} rows of the table. They are held-out errors only if the model was not fitted to it.",
+        data.len()
+    );
+    if let Some(coverage) = network.coverage_alone() {
+        let outside = data.predict(&coverage)?.iter().filter(|&&score| score > 1.0).count();
+        html += &format!(
+            " {outside} of them ({:.1}%) lie outside the data that it was fitted to.",
+            100.0 * outside as f64 / data.len() as f64
+        );
+    }
+    Ok(html + "</p>" + &table(["Output", "RMSE", "MAE", "R²"].map(String::from).into(), scores))
+}
+
+fn pictures(
+    network: &Network,
+    view: &View<'_>,
+    name: &str,
+    sampled: bool,
+) -> Result<String, Error> {
+    let note = if sampled {
+        format!("<p>The pictures show {MOST_DOTS} random rows.</p>")
+    } else {
+        String::new()
+    };
+    let responses = view.responses()?;
+    let mut html = format!("<h2>{name}: predictions and residuals</h2>{note}{}", view.errors()?);
+    html += &match &responses[..] {
+        [] => String::new(),
+        [only] => format!(
+            "<h2>{name}: the response</h2><p>The rows and the model. Below them, each centre with its width.</p>{}",
+            view.profile(only)
+        ),
+        [first, second, ..] => format!(
+            "<h2>{name}: the response along each input</h2><p>One input varies while the others stay as in a row of the \
+             table. Thin lines are single rows, and the red line is the mean. The most important input is first.</p>{}\
+             <h2>{name}: the two most important inputs</h2><p>Colour is the mean output, and grey dots are rows. Red dots are \
+             the centres that read both inputs; ellipses give the widths of the narrowest along these two inputs.</p>{}",
+            view.response_panels(&responses),
+            view.map([first.input, second.input])?
+        ),
+    };
+    let total =
+        responses.iter().map(|response| response.effect).sum::<f64>().max(f64::MIN_POSITIVE);
+    let row = |response: &charts::Response| {
+        let input = &network.inputs[response.input];
+        let end = |at: usize| {
+            input.range.map_or("–".into(), |range| {
+                rounded(range[at], place_digits(range[at], range[1] - range[0]))
+            })
+        };
+        vec![
+            escaped(&input.name, 60),
+            format!("{:.1}%", 100.0 * response.effect / total),
+            end(0),
+            end(1),
+        ]
+    };
+    let header = ["Input", "Importance", "Fitted from", "to"].map(String::from).into();
+    Ok(html
+        + &format!("<h2>{name}: the inputs</h2>")
+        + &table(header, responses.iter().take(MOST_TABLE_ROWS).map(row)))
+}
+
+/// The cells are HTML already.
+fn table(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let body: String = rows.map(|cells| format!("<tr><td>{}", cells.join("<td>"))).collect();
+    format!("<div class='wide'><table><tr><th>{}{body}</table></div>", header.join("<th>"))
+}

@@ -1,0 +1,183 @@
+//! Explanations, coverage, proofs and the report, through the public interface.
+
+use proptest::prelude::*;
+use rbf_core::{BlockSpec, Matrix, Network};
+use rbf_fixtures::{Kind, Random, assert_close, finite_differences, plain_outputs};
+use rbf_inspect::{
+    Explainer, Limits, Monotonicity, bounds, calibrate_coverage, monotonicity, report,
+};
+use rbf_train::{Column, Dataset};
+
+fn any_network(random: &mut Random) -> Network {
+    let kind = random.kind();
+    if random.below(5) == 0 { random.layered() } else { random.single(kind) }
+}
+
+fn dataset(table: &[Vec<f64>]) -> Dataset<'_> {
+    let mut columns: Vec<_> = table.iter().map(|values| Column::new("", values)).collect();
+    let target = columns.split_off(table.len() - 1);
+    Dataset::new(columns, target).unwrap()
+}
+
+fn bumps(centers: &[[f64; 2]], widths: &[f64], weights: &[f64], linear: [f64; 2]) -> Network {
+    let spec = BlockSpec {
+        centers: Matrix::from_rows(centers).unwrap(),
+        widths: Matrix::column(widths.into()),
+        output_weights: Matrix::from_rows(&[weights]).unwrap(),
+        linear_weights: Some(Matrix::from_rows(&[linear]).unwrap()),
+        bias: vec![0.0],
+        ..BlockSpec::default()
+    };
+    spec.check().unwrap().into()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn contributions_add_up_and_slopes_match_finite_differences(seed: u64) {
+        let random = &mut Random::new(seed);
+        let network = any_network(random);
+        let row = random.vector(network.inputs.len(), -2.0, 2.0);
+        let explanation = Explainer::new(&network).unwrap().explain(&row).unwrap();
+        for (k, output) in network.outputs.iter().enumerate() {
+            let (node, written) = network.wiring().last().unwrap();
+            let (terms, own) = (explanation.blocks.last().unwrap(), output.signal - written.start);
+            let sum = node.block.bias[own] + terms.from_centers[own].iter().chain(&terms.from_inputs[own]).sum::<f64>();
+            let [low, high] = node.block.clip.as_ref().map_or([f64::MIN, f64::MAX], |clip| clip[own]);
+            assert_close(&[node.block.activation.apply(sum).clamp(low, high)], &plain_outputs(&network, &row)[k..=k], 1e-12, "sum");
+            assert_close(&explanation.slopes[k], &finite_differences(&row, |x| plain_outputs(&network, x)[k]), 1e-6, "slopes");
+        }
+        assert_close(&[explanation.blocks[0].shares.iter().sum()], &[1.0], 1e-12, "shares");
+    }
+
+    #[test]
+    fn no_point_ever_leaves_the_bounds(seed: u64, boxes in prop::sample::select(vec![1, 10, 400]), size in -4..3) {
+        let random = &mut Random::new(seed);
+        let network = any_network(random);
+        let region: Vec<[f64; 2]> = network.inputs.iter().map(|_| random.uniform(-3.0, 2.0)).map(|low| [low, low + 4f64.powi(size)]).collect();
+        let proven = bounds(&network, &region, Limits { tolerance: 1e-6, boxes: Some(boxes) }).unwrap();
+        for _ in 0..500 {
+            let point: Vec<f64> = region.iter().map(|&[low, high]| (low + (high - low) * random.uniform(-0.2, 1.2)).clamp(low, high)).collect();
+            for (y, bounds) in plain_outputs(&network, &point).into_iter().zip(&proven) {
+                prop_assert!(bounds.lower <= y && y <= bounds.upper, "{y} is outside {bounds:?}");
+            }
+        }
+        assert_close(&[proven[0].max.value], &plain_outputs(&network, &proven[0].max.at)[..1], 1e-11, "the extreme point");
+    }
+
+    #[test]
+    fn a_proven_direction_holds_at_every_point(seed: u64) {
+        let random = &mut Random::new(seed);
+        let network = any_network(random);
+        let region: Vec<[f64; 2]> = network.inputs.iter().map(|_| random.uniform(-2.0, 1.0)).map(|low| [low, low + 0.6]).collect();
+        let mut explainer = Explainer::new(&network).unwrap();
+        let mut slope = |point: &[f64]| explainer.explain(point).unwrap().slopes[0][0];
+        let slopes: Vec<f64> = (0..100).map(|_| slope(&region.iter().map(|r| random.uniform(r[0], r[1])).collect::<Vec<_>>())).collect();
+        match monotonicity(&network, &region, 0, 0, Limits { boxes: Some(300), ..Limits::default() }).unwrap() {
+            Monotonicity::Rises => prop_assert!(slopes.iter().all(|&slope| slope >= 0.0)),
+            Monotonicity::Falls => prop_assert!(slopes.iter().all(|&slope| slope <= 0.0)),
+            Monotonicity::Constant => prop_assert!(slopes.iter().all(|&slope| slope == 0.0)),
+            Monotonicity::Neither { rises_at, falls_at } => prop_assert!(slope(&rises_at) > 0.0 && slope(&falls_at) < 0.0),
+            Monotonicity::Undecided => {}
+        }
+    }
+}
+
+/// The two bumps cancel at their common centre and leave a narrow ring, so neither sampling nor a
+/// look at the centres finds it.
+#[test]
+fn a_narrow_spike_is_bounded_and_found() {
+    let network = bumps(&[[0.31, -0.77]; 2], &[2e-5, 1e-5], &[100.0, -100.0], [0.1, 0.0]);
+    let random = &mut Random::new(1);
+    assert!((0..100_000).all(|_| plain_outputs(&network, &random.vector(2, -1.0, 1.0))[0] < 0.2));
+    let proven = &bounds(&network, &[[-1.0, 1.0]; 2], Limits::default()).unwrap()[0];
+    // The ring's height is 100 (4^(-1/3) - 4^(-4/3)).
+    assert!(
+        proven.converged && proven.max.value > 47.0 && (47.27..47.8).contains(&proven.upper),
+        "{proven:?}"
+    );
+}
+
+#[test]
+fn sixty_four_centres_on_two_inputs_reach_one_percent() {
+    for kind in [Kind::plain(64, 2), Kind::neuron(64, 2)] {
+        let proven =
+            &bounds(&Random::new(2).single(kind), &[[-2.0, 2.0]; 2], Limits::default()).unwrap()[0];
+        assert!(
+            proven.upper - proven.lower <= 1.01 * (proven.max.value - proven.min.value),
+            "{proven:?}"
+        );
+    }
+}
+
+#[test]
+fn monotonicity_is_proven_refuted_or_left_open() {
+    let verdict = |width: f64, input, boxes| {
+        let network = bumps(&[[0.3, 0.2]], &[width], &[0.1], [-1.0, 0.0]);
+        monotonicity(&network, &[[-1.0, 1.0]; 2], input, 0, Limits { boxes, ..Limits::default() })
+            .unwrap()
+    };
+    assert_eq!(verdict(0.1, 0, None), Monotonicity::Falls);
+    assert_eq!(verdict(0.1, 0, Some(2)), Monotonicity::Undecided);
+    assert!(
+        matches!(verdict(1e-4, 0, None), Monotonicity::Neither { rises_at, .. } if (rises_at[0] - 0.3).abs() < 1e-3)
+    );
+}
+
+#[test]
+fn trained_on_a_ring_coverage_flags_the_hole_and_the_outside() {
+    let ring = |seed: u64, rows: usize, radii: [f64; 2]| {
+        let random = &mut Random::new(seed);
+        let points: Vec<_> = (0..rows)
+            .map(|_| {
+                (random.uniform(radii[0], radii[1]), random.uniform(0.0, std::f64::consts::TAU))
+            })
+            .collect();
+        [f64::cos, f64::sin, f64::sin].map(|along| {
+            points.iter().map(|&(radius, angle)| radius * along(angle)).collect::<Vec<_>>()
+        })
+    };
+    for rows in [400, 2000, 20_000] {
+        let train = ring(1, rows, [0.8, 1.2]);
+        let mut spec = Random::new(0).single(Kind::neuron(4, 2)).into_spec();
+        spec.inputs.iter_mut().for_each(|input| input.range = Some([-1.2, 1.2]));
+        let coverage = calibrate_coverage(spec.check().unwrap(), &dataset(&train))
+            .unwrap()
+            .coverage_alone()
+            .unwrap();
+        let flagged = |radii| {
+            dataset(&ring(2, 5000, radii))
+                .predict(&coverage)
+                .unwrap()
+                .iter()
+                .filter(|&&score| score > 1.0)
+                .count()
+        };
+        let counts = [[0.0, 0.4], [0.8, 1.2], [1.6, 3.0]].map(flagged);
+        eprintln!(
+            "{rows} rows: of 5000 in the hole, on the ring and outside, {counts:?} are flagged"
+        );
+        assert!(
+            counts[0] == 5000 && counts[1] < 100 && counts[2] == 5000,
+            "{rows} rows: {counts:?}"
+        );
+    }
+}
+
+#[test]
+fn the_report_is_small_self_contained_and_keeps_names_as_text() {
+    let mut spec = Random::new(3).layered().into_spec();
+    (spec.inputs[0].name, spec.outputs[0].name, spec.nodes[0].name) =
+        ("<script>".into(), "'><img src=x>".into(), "</svg><script>".into());
+    let table = Random::new(4).table(1_000_000, 3, 0.1, |x| x[0]);
+    let page = report(&spec.check().unwrap(), &dataset(&table), "<script>").unwrap();
+    assert!(
+        page.len() < 2_000_000
+            && page.contains("&#60;script&#62;")
+            && page.contains("The graph of the network")
+    );
+    for forbidden in ["<script", "<img", "http:", "https:", "href", "url(", "NaN"] {
+        assert!(!page.contains(forbidden), "{forbidden}");
+    }
+}
