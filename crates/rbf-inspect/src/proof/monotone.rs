@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 /// A slope this small is the outward rounding of zero.
 const FLAT: f64 = 1e-100;
 
-/// What is known of an output along one input, over a box.
+/// What is known of an output along one input, over a box. A slope below 1e-100 counts as none.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Monotonicity {
     /// Proven: it never falls.

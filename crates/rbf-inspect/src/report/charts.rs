@@ -248,10 +248,8 @@ impl<'a> View<'a> {
                 .map(|(&x, &y)| [x, y]),
         );
         let bumps = self.bumps([across, up]);
-        // Many wide ellipses would hide the map, so only the narrowest are drawn.
-        let mut by_area = bumps.clone();
-        by_area.sort_by(|a, b| (a[0].1 * a[1].1).total_cmp(&(b[0].1 * b[1].1)));
-        for [(x, wide), (y, tall)] in by_area.into_iter().take(32) {
+        // Many ellipses would hide the map.
+        for &[(x, wide), (y, tall)] in bumps.iter().step_by(bumps.len().div_ceil(32).max(1)) {
             let angles = (0..=32).map(|step| f64::from(step) * std::f64::consts::TAU / 32.0);
             chart.line(
                 "width",
@@ -263,7 +261,7 @@ impl<'a> View<'a> {
             .map(|step| f64::from(step) / 4.0)
             .map(|share| {
                 format!(
-                    "<span style='background:{};padding:0 .6rem'>{}</span>",
+                    "<span style='background:{};color:#000;padding:0 .6rem'>{}</span>",
                     shade(share),
                     rounded(low + share * (high - low), 4)
                 )

@@ -105,7 +105,7 @@ fn pictures(
             "<h2>{name}: the response along each input</h2><p>One input varies while the others stay as in a row of the \
              table. Thin lines are single rows, and the red line is the mean. The most important input is first.</p>{}\
              <h2>{name}: the two most important inputs</h2><p>Colour is the mean output, and grey dots are rows. Red dots are \
-             the centres that read both inputs; ellipses give the widths of the narrowest along these two inputs.</p>{}",
+             the centres that read both inputs; ellipses give the widths of up to 32 of them along these two inputs.</p>{}",
             view.response_panels(&responses),
             view.map([first.input, second.input])?
         ),

@@ -101,7 +101,7 @@ pub fn centers(network: &Network) -> String {
                 .chain(block.output_weights.iter().map(|weights| rounded(weights[i], 4)))
                 .collect()
         };
-        let open = if network.nodes.len() <= 3 && count <= 64 { " open" } else { "" };
+        let open = if html.is_empty() && count <= 64 { " open" } else { "" };
         let (name, table) = (escaped(&node.name, 60), table(header.collect(), (0..count).map(row)));
         html += &format!(
             "<details{open}><summary>{name}: {} centres</summary>{table}</details>",

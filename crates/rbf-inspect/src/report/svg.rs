@@ -88,7 +88,9 @@ impl<'a> Chart<'a> {
     }
 
     pub fn dots(&mut self, class: &str, points: impl IntoIterator<Item = [f64; 2]>) {
-        self.path(class, points, |_, x, y| format!("M{x:.1} {y:.1}h0"));
+        let points: Vec<_> = points.into_iter().collect();
+        let class = if points.len() < 200 { format!("{class} few") } else { class.into() };
+        self.path(&class, points, |_, x, y| format!("M{x:.1} {y:.1}h0"));
     }
 
     pub fn line(&mut self, class: &str, points: impl IntoIterator<Item = [f64; 2]>) {
@@ -141,7 +143,7 @@ impl<'a> Chart<'a> {
 /// From pale to deep blue-green, for a share from 0 to 1.
 pub fn shade(share: f64) -> String {
     const STOPS: [[f64; 3]; 3] =
-        [[255.0, 250.0, 220.0], [150.0, 215.0, 190.0], [50.0, 130.0, 190.0]];
+        [[255.0, 250.0, 220.0], [150.0, 215.0, 190.0], [70.0, 150.0, 205.0]];
     let position = 2.0 * share.clamp(0.0, 1.0);
     let stop = (position as usize).min(1);
     let [red, green, blue] = [0, 1, 2].map(|c| {

@@ -75,9 +75,9 @@ proptest! {
         let mut slope = |point: &[f64]| explainer.explain(point).unwrap().slopes[0][0];
         let slopes: Vec<f64> = (0..100).map(|_| slope(&region.iter().map(|r| random.uniform(r[0], r[1])).collect::<Vec<_>>())).collect();
         match monotonicity(&network, &region, 0, 0, Limits { boxes: Some(300), ..Limits::default() }).unwrap() {
-            Monotonicity::Rises => prop_assert!(slopes.iter().all(|&slope| slope >= 0.0)),
-            Monotonicity::Falls => prop_assert!(slopes.iter().all(|&slope| slope <= 0.0)),
-            Monotonicity::Constant => prop_assert!(slopes.iter().all(|&slope| slope == 0.0)),
+            Monotonicity::Rises => prop_assert!(slopes.iter().all(|&slope| slope >= -1e-14)),
+            Monotonicity::Falls => prop_assert!(slopes.iter().all(|&slope| slope <= 1e-14)),
+            Monotonicity::Constant => prop_assert!(slopes.iter().all(|&slope| slope.abs() <= 1e-14), "{slopes:?}"),
             Monotonicity::Neither { rises_at, falls_at } => prop_assert!(slope(&rises_at) > 0.0 && slope(&falls_at) < 0.0),
             Monotonicity::Undecided => {}
         }

@@ -94,10 +94,10 @@ pub struct Search {
 }
 
 impl Search {
-    /// What ranks models: the lower the better. Twice the size must buy 2% of the RMSE, once
+    /// What ranks models: the lower the better. Twice the size must buy 1.4% of the RMSE, once
     /// the size is past where anybody minds it.
     pub(super) fn merit(&self, mean_squared_error: f64, parameters: usize) -> f64 {
-        let price = if self.config.effort == Effort::Thorough { 0.005 } else { 0.03 };
+        let price = if self.config.effort == Effort::Thorough { 0.005 } else { 0.02 };
         0.5 * (mean_squared_error + 1e-20).ln() + price * (parameters as f64 + 200.0).ln()
     }
 

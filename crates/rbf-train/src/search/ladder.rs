@@ -20,6 +20,10 @@ pub const QUIET: f64 = 1e-3;
 const ROWS_PER_PARAMETER: usize = 40;
 /// A ladder ends after this many rungs in a row that are no better.
 const PATIENCE: usize = 2;
+/// A ladder that has spent less than this share of its budget is not given up.
+const CHEAP: f64 = 0.08;
+/// On fewer rows than this, each rung is trained again at the ridge that its fit suggests.
+const FEW_ROWS: usize = 300;
 
 /// A kind of neuron. Its bumps are all but unbounded: priors hold them instead.
 pub fn kind(shape: Shape, normalize: bool, dim: usize) -> NeuronConfig {
@@ -103,14 +107,19 @@ impl<'a> Race<'a> {
         until: usize,
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<(), Error> {
-        let (search, budget) = (
-            self.search,
-            self.share * self.search.budget(workspace.train_rows(), workspace.inputs.len()),
-        );
+        let (search, whole) =
+            (self.search, self.search.budget(workspace.train_rows(), workspace.inputs.len()));
         while self.centers < until
             && !self.has_met_goal()
             && self.ladders.iter().any(|ladder| ladder.open)
         {
+            // With little noise, every further rung pays.
+            let budget = whole
+                * if self.leader().is_some_and(|leader| leader.error < QUIET) {
+                    1.5
+                } else {
+                    self.share
+                };
             let next = ((self.centers as f64 * GROWTH).ceil() as usize).max(FIRST_CENTERS);
             self.centers = next.min(search.config.centers.unwrap_or(rbf_core::MAX_CENTERS));
             let open = self.ladders.par_iter_mut().filter(|ladder| ladder.open);
@@ -129,8 +138,9 @@ impl<'a> Race<'a> {
             let margin = 1.0 + 8.0 / self.centers as f64;
             if self.centers >= 9 && search.config.max_parameters.is_none() {
                 self.ladders.iter_mut().for_each(|ladder| {
-                    ladder.open &= ladder.least_error()
-                        <= front * margin.powf(if front < QUIET { 4.0 } else { 1.0 })
+                    ladder.open &= ladder.spent < CHEAP * budget / 2.0
+                        || ladder.least_error()
+                            <= front * margin.powf(if front < QUIET { 4.0 } else { 1.0 })
                 });
             }
             progress(
@@ -179,16 +189,25 @@ impl Ladder {
 
         let train = |(index, fold): (usize, &super::workspace::Fold)| {
             let lesson = Lesson { part: &fold.train, rows, steps };
-            let Some(earlier) = self.latest.as_ref().map(|trial| &trial.members[index]) else {
-                return Member::placed(search, kind, &fold.train, index)?.trained(search, &lesson);
+            let start = match self.latest.as_ref().map(|trial| &trial.members[index]) {
+                None => Member::placed(search, kind, &fold.train, index)?,
+                Some(earlier) => {
+                    let random =
+                        &mut Xoshiro256PlusPlus::seed_from_u64((centers * 8 + index) as u64);
+                    earlier.enlarged(
+                        centers,
+                        &fold.train,
+                        &workspace.limited(earlier.block()?)?,
+                        random,
+                    )?
+                }
             };
-            let (block, random) = (
-                earlier.block()?,
-                &mut Xoshiro256PlusPlus::seed_from_u64((centers * 8 + index) as u64),
-            );
-            let enlarged =
-                earlier.enlarged(centers, &fold.train, &workspace.limited(block)?, random)?;
-            enlarged.trained(search, &lesson)
+            let rounds = if rows < FEW_ROWS && !kind.normalize && search.config.steps.is_none() {
+                3
+            } else {
+                1
+            };
+            (0..rounds).try_fold(start, |member, _| member.trained(search, &lesson))
         };
         let members =
             workspace.folds.par_iter().enumerate().map(train).collect::<Result<Vec<_>, Error>>()?;
@@ -201,8 +220,8 @@ impl Ladder {
         } else {
             self.failures += 1;
         }
-        // A few bumps may find nothing where more find much.
-        self.open = self.failures < PATIENCE || centers < 14;
+        // A few bumps may find nothing where more find much, so a cheap ladder goes on.
+        self.open = self.failures < PATIENCE || self.spent < CHEAP * budget;
         Ok(Some(trial.attempt.clone()))
     }
 }

@@ -15,6 +15,8 @@ pub struct Member {
     /// The variance of the noise, as far as it is known. It sets the next ridge.
     pub noise: f64,
     pub mean_square_weight: f64,
+    /// A ridge that was chosen outright.
+    pub ridge: Option<f64>,
     /// The ridge and the outcome of its last L-BFGS fit.
     pub fit: Option<(f64, Outcome)>,
     pub placement: PlacementReport,
@@ -43,8 +45,9 @@ impl Member {
         Ok(Self {
             parameters: vec![0.0; neuron.parameter_count()],
             neuron,
-            noise: 0.3,
+            noise: if config.normalize { 0.3 } else { 0.01 },
             mean_square_weight: 0.0,
+            ridge: None,
             fit: None,
             placement,
         })

@@ -33,14 +33,15 @@ impl Member {
     /// Trains the bumps by variable projection, in the precision that the ridge needs.
     pub fn trained(&self, search: &Search, lesson: &Lesson<'_>) -> Result<Self, Error> {
         let rows = lesson.rows.min(lesson.part.len());
+        let given = search.config.ridge_alpha.or(self.ridge);
         // Where there is little noise, large weights are signal: collinear inputs need them.
         let typical = if self.noise < QUIET || !self.neuron.options().normalize {
             self.mean_square_weight.max(1.0 / RIDGE)
         } else {
             1.0 / RIDGE
         };
-        let wanted = search.config.ridge_alpha.unwrap_or(self.noise / typical / rows as f64);
-        let set = search.config.ridge_alpha.is_some();
+        let wanted = given.unwrap_or(self.noise / typical / rows as f64);
+        let set = given.is_some();
         if wanted >= LEAST_RIDGE[0] / if set { 1.0 } else { 2.0 } {
             self.trained_on(
                 &lesson.part.single.samples().rows(0..rows),

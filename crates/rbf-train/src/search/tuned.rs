@@ -6,7 +6,7 @@ use super::ladder::{QUIET, Race, kind};
 use super::member::{Member, Trial, size};
 use super::rung::Lesson;
 use super::workspace::{Fold, Part, Workspace, errors, linear_block, mean_square};
-use super::{Attempt, HeldOut, Search, SearchReport, minibatch};
+use super::{Attempt, HeldOut, Search, SearchReport, fixed_basis, minibatch};
 use crate::{Dataset, Dev, Error, Progress, Samples, solve_readout};
 use rayon::prelude::*;
 use rbf_core::{Block, BlockSpec, Matrix, Network, NeuronConfig, Node, NormalEquations, Shape};
@@ -73,6 +73,7 @@ pub fn search(
                 .filter(|trial| search.allows(trial.attempt.parameters)),
         );
     }
+    trials.extend(fixed_basis::trial(search, &workspace)?);
     let attempts =
         race.attempts.iter().chain(trials.iter().map(|trial| &trial.attempt)).cloned().collect();
     trials.extend(race.trials().cloned());

@@ -1,0 +1,139 @@
+use crate::{assert_mentions, encodings};
+use rbf_core::{Block, Network, Rows};
+use rbf_fixtures::{Random, assert_close};
+use rbf_io::{
+    ModelFormat, TableOptions, TableReader, Value, decode_model, encode_model, load_model,
+    parse_settings,
+};
+use std::path::Path;
+
+#[test]
+fn version_1_files_open_whole() {
+    let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/format-v1"));
+    let columns = |name: &str| {
+        TableReader::open(&folder.join(name), &TableOptions::default())
+            .unwrap()
+            .read_measurements(&[], true)
+            .unwrap()
+            .columns
+    };
+    let [json, binary, block] = ["network.json", "network.rbf", "block.yaml"]
+        .map(|name| load_model(&folder.join(name)).unwrap());
+    assert_eq!(json, binary);
+    let inputs = columns("inputs.csv");
+    for (model, name) in [
+        (json.with_coverage_output().unwrap(), "network_outputs.csv"),
+        (block, "block_outputs.csv"),
+    ] {
+        let (x, expected): (Vec<&[f64]>, _) =
+            (inputs[..model.inputs.len()].iter().map(Vec::as_slice).collect(), columns(name));
+        let expected: Vec<f64> = (0..x[0].len())
+            .flat_map(|row| expected.iter().map(move |column| column[row]))
+            .collect();
+        let mut found = vec![0.0; expected.len()];
+        model.evaluator().unwrap().predict(Rows::by_column(&x).unwrap(), &mut found).unwrap();
+        assert_close(&found, &expected, 1e-12, name);
+    }
+}
+
+#[test]
+fn any_model_comes_back_bit_for_bit() {
+    let random = &mut Random::new(1);
+    for _ in 0..50 {
+        let kind = random.kind();
+        let model = random.single(kind);
+        for format in [ModelFormat::Json, ModelFormat::Binary] {
+            assert_eq!(decode_model(&encode_model(&model, format).unwrap()).unwrap(), model);
+        }
+    }
+}
+
+#[test]
+fn a_cut_corrupt_hostile_or_newer_file_is_refused() {
+    let model = Random::new(2).layered();
+    let [json, binary] = [ModelFormat::Json, ModelFormat::Binary]
+        .map(|format| encode_model(&model, format).unwrap());
+    assert!((0..json.len() - 1).all(|len| decode_model(&json[..len]).is_err()));
+    for at in 0..binary.len() {
+        let mut flipped = binary.clone();
+        flipped[at] ^= 4;
+        assert!(
+            decode_model(&binary[..at]).is_err() && decode_model(&flipped).is_err(),
+            "byte {at}"
+        );
+    }
+    let mut hostile = binary.clone();
+    for at in [16, 24] {
+        hostile[at..at + 8].copy_from_slice(&(1u64 << 40).to_le_bytes());
+        let checksum = crc32fast::hash(&hostile[16..]);
+        hostile[12..16].copy_from_slice(&checksum.to_le_bytes());
+        assert_mentions(decode_model(&hostile).unwrap_err(), &["corrupt"]);
+    }
+    let (json, width) =
+        (String::from_utf8(json).unwrap(), model.nodes[0].block.widths[0][0].to_string());
+    let edits: [(&str, &str, &[&str]); 3] = [
+        ("\"version\": 1", "\"version\": 2", &["version 2", "upgrade"]),
+        (&width, "0", &["widths"]),
+        (&width, "NaN", &["widths"]),
+    ];
+    for (from, to, words) in edits {
+        assert_mentions(decode_model(json.replace(from, to).as_bytes()).unwrap_err(), words);
+    }
+}
+
+#[test]
+fn deserializing_validates() {
+    let model = Random::new(3).layered();
+    let (mut block, mut network) = (
+        serde_json::to_value(&model.nodes[0].block).unwrap(),
+        serde_json::to_value(&model).unwrap(),
+    );
+    (block["widths"][0][0], network["nodes"][0]["sources"][0]) = ((-1).into(), 99.into());
+    assert_mentions(serde_json::from_value::<Block>(block).unwrap_err(), &["widths"]);
+    assert_mentions(serde_json::from_value::<Network>(network).unwrap_err(), &["sources"]);
+}
+
+#[test]
+fn a_block_reads_the_same_however_it_is_typed() {
+    let clean =
+        "centers: [[0, 1], [2, 3]]\nwidths: [0.5, 0.1]\noutput_weights: [[2, -1]]\nbias: [3]\n";
+    let forms = [
+        clean,
+        "# mine\n---\nCentres:\n  - [0, 1.]\n  - [+2, 3e0]\nWIDTHS: [[.5], [1e-1]]\noutput_weights: [2, -1]  # flat\nbias: 3\nsample_time: -1\n",
+        "{\n\t\"centers\": [[0, 1], [2, 3]],\n\t\"widths\": [\"0.5\", 0.1],\n\t\"output_weights\": [[2, -1]],\n\t\"bias\": [[3]],\n\t\"normalize\": false,\n\t\"activation\": \"\",\n}\n",
+    ];
+    for bytes in forms.into_iter().flat_map(encodings) {
+        assert_eq!(decode_model(&bytes).unwrap(), decode_model(clean.as_bytes()).unwrap());
+    }
+    let edits: [(&str, &str, &[&str]); 7] = [
+        ("0.5, 0.1", "0.5", &["widths"]),
+        ("0.5, 0.1", "0,5, 0,1", &["widths"]),
+        ("0.1", ".nan", &["widths", "NaN"]),
+        ("[2, 3]", "[2]", &["centers", "equal length"]),
+        ("[[2, -1]]", "[[2], [-1]]", &["output_weights"]),
+        ("bias", "biases", &["biases", "\"bias\""]),
+        ("bias: [3]", "bias: [3]\nBias: [4]", &["twice"]),
+    ];
+    for (from, to, words) in edits {
+        assert_mentions(decode_model(clean.replace(from, to).as_bytes()).unwrap_err(), words);
+    }
+}
+
+#[test]
+fn a_config_reads_the_same_however_it_is_typed() {
+    let forms = [
+        "train:\n  ridge_alpha: 0.1\n",
+        "Train: {Ridge_Alpha: 1e-1}  # why\n",
+        "train.ridge_alpha: .1\n",
+        "{\"train\": {\"ridge_alpha\": 0.1}}\n",
+    ];
+    for bytes in forms.into_iter().flat_map(encodings) {
+        let settings = parse_settings(&bytes).unwrap();
+        assert_eq!(
+            (&*settings[0].key, &settings[0].value, settings.len()),
+            ("train.ridge_alpha", &Value::Number(0.1), 1)
+        );
+    }
+    assert_eq!(parse_settings(b"# nothing yet\n").unwrap(), []);
+    assert_mentions(parse_settings(b"train:\n  steps: 1\n seed: 2\n").unwrap_err(), &["line 3"]);
+}

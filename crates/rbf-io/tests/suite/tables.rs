@@ -1,0 +1,136 @@
+use crate::{assert_mentions, encodings};
+use rbf_io::{Decimal, Error, LeftOut, Measurements, TableOptions, TableReader, write_header};
+
+fn read_with(bytes: &[u8], options: TableOptions<'_>) -> Result<Measurements, Error> {
+    TableReader::new("t.csv", bytes, &options)?.read_measurements(&[], true)
+}
+
+fn read(text: &str) -> Result<Measurements, Error> {
+    read_with(text.as_bytes(), TableOptions::default())
+}
+
+const VALUES: [[f64; 3]; 3] = [[1.5, -2.0, 1234.25], [10.0, 20.0, 30.0], [0.001, 5.0, 6.5]];
+
+#[test]
+fn every_saved_form_gives_the_clean_table() {
+    let forms = [
+        "a,b,c\n1.5,10,0.001\n-2,20,5\n1234.25,30,6.5\n",
+        "a;b;c\n1,5;10;0,001\n-2;20;5\n1234,25;30;6,5\n",
+        "sep=;\na;b;c\n1,5;10;1,00E-03\n-2;20;5\n1.234,25;30;6,5\n",
+        "a;b;c\n1.5;10;0.001\n-2;20;5\n1'234.25;30;6.5\n",
+        "a\tb\tc\n1,5\t10\t0,001\n−2\t20\t5\n1\u{a0}234,25\t30\t6,5\n",
+        "a|b|c\n1.5|10|1.0D-03\n-2|+20|5.\n1234.25|30|6.5\n",
+        "      a   b      c\n    1.5  10  0.001\n     -2  20      5\n1234.25  30    6.5\n",
+        "         a   b      c\n0      1.5  10  0.001\n1       -2  20      5\n2  1234.25  30    6.5\n",
+        "\"a\",\"b\",\"c\"\n\"1.5\",\"10\",\".001\"\n\"-2\",\"20\",\"5\"\n\"1,234.25\",\"30\",\"6.5\"\n",
+        "a,b,c\n\"1,5\",10,\"0,001\"\n-2,20,5\n\"1234,25\",30,\"6,5\"\n",
+        " a , \"b\" , c \n 1.5 ,\t10 , 0.001\n-2, 20, 5 \n1234.25, 30, 6.5\n",
+        "\n,,,,\n,a,,b,c,\n,1.5,,10,0.001,\n\n,,,,,\n,-2,,20,5,\n,1234.25,,30,6.5,\n,,,,,\n",
+        "a,b,c\n1.5,10,0.001,\n-2,20,5,\n1234.25,30,6.5,\n",
+        "Pump test, bench 2\nRate,1000\n\na,b,c\n1.5,10,0.001\n-2,20,5\n1234.25,30,6.5\n",
+        "Pump test,,\n,,\na,b,c\nm/s,kg,°C\n1.5,10,0.001\n-2,20,5\n1234.25,30,6.5\n",
+        "a,b,c\n[V],[-],[1]\n1.5,10,0.001\n-2,20,5\n1234.25,30,6.5\n",
+        "# by hand, twice, checked\na,b,c\n1.5,10,0.001\n# paused\n-2,20,5\n#0,0,0\n1234.25,30,6.5\n",
+        "# a b c\n1.5 10 0.001\n-2 20 5\n1234.25 30 6.5\n",
+        ",a,b,c\n7,1.5,10,0.001\n3,-2,20,5\n9,1234.25,30,6.5\n",
+        "\"a\" \"b\" \"c\"\n\"1\" 1.5 10 0.001\n\"2\" -2 20 5\n\"3\" 1234.25 30 6.5\n",
+        "when,a,note,b,c\n2026-01-02 10:00,1.5,\"x, \"\"y\"\"\nz\",10,0.001\n2026-01-03 10:00,-2,5\" pipe,20,5\n2026-01-04 10:00,1234.25,,30,6.5\n",
+    ];
+    for (form, expected) in forms.into_iter().flat_map(|form| [(form, &[][..]), (form, &["C"][..])])
+    {
+        for bytes in encodings(form) {
+            let table = read_with(&bytes, TableOptions { expected, decimal: None })
+                .unwrap_or_else(|error| panic!("{form}{error}"));
+            assert_eq!(
+                (table.names, table.columns),
+                (["a", "b", "c"].map(String::from).into(), VALUES.map(Vec::from).into()),
+                "{form}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_table_without_a_header_loses_no_row() {
+    for form in [
+        "1.5,10,0.001\n-2,20,5\n1234.25,30,6.5\n",
+        "% saved by MATLAB\n 1.5e0 1e1 1e-3\n-2 20 5\n 1234.25 30 6.5\n",
+    ] {
+        let table = read(form).unwrap();
+        assert_eq!((&*table.names[2], table.columns), ("column3", VALUES.map(Vec::from).into()));
+    }
+    assert_eq!(read("x\n1,5\n2,25\n").unwrap().columns, [[1.5, 2.25]]);
+}
+
+#[test]
+fn what_is_ambiguous_or_broken_names_its_cause() {
+    let cases: [(&str, &[&str]); 12] = [
+        ("a;b\n1,234;5\n2,345;6\n", &["line 2", "\"1,234\" is ambiguous", "--decimal"]),
+        ("a,b\n\"1,234\",5\n\"2,345\",6\n", &["ambiguous"]),
+        ("a;b\n870;5\n1.234;6\n", &["line 3", "ambiguous"]),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", &["line 1", "2 names", "4 cells"]),
+        ("a,b,c\n1,2,3\n4,5\n7,8,9\n", &["line 3", "expected 3 cells, but found 2"]),
+        ("a,b\n1,oops\n3,4\n5,6\n", &["line 2", "\"b\"", "oops"]),
+        ("a,b\n1,2\n3,inf\n5,6\n", &["line 3", "\"b\"", "inf"]),
+        ("a;b\n1,5;2,5\n3,5;4.25\n5,5;6\n", &["line 3", "4.25"]),
+        ("a,b\n1,2\n3,\"4\n5,6\n", &["line 3", "quote"]),
+        ("a,a\n1,2\n", &["columns 1 and 2"]),
+        ("PK\u{3}\u{4}\0\0", &["not a text file"]),
+        ("\n\n", &["no table"]),
+    ];
+    for (text, words) in cases {
+        assert_mentions(read(text).expect_err(text), words);
+    }
+    for (decimal, value) in [(Decimal::Comma, 1.234), (Decimal::Point, 1234.0)] {
+        assert_eq!(
+            read_with(b"a;b\n1,234;5\n", TableOptions { decimal: Some(decimal), expected: &[] })
+                .unwrap()
+                .columns[0],
+            [value]
+        );
+    }
+}
+
+#[test]
+fn other_columns_are_named_and_missing_cells_keep_their_rows() {
+    let text = ",day,a,void,b\n0,Mon,1,,NA\n1,Tue,,,2\n2,Wed,3,,#N/A\n3,Thu,NaN,,4\n4,Fri,5,,6\n";
+    let mut table = read(text).unwrap();
+    assert_eq!(
+        table.left_out,
+        [
+            ("column1".into(), LeftOut::RowIndex),
+            ("day".into(), LeftOut::Text),
+            ("void".into(), LeftOut::Empty)
+        ]
+    );
+    assert_eq!(
+        (table.row_count(), table.drop_incomplete_rows(), table.columns),
+        (5, vec![2, 2], vec![vec![5.0], vec![6.0]])
+    );
+    let reader = || TableReader::new("t.csv", text.as_bytes(), &TableOptions::default()).unwrap();
+    assert_mentions(reader().read_columns(&[1]).unwrap_err(), &["line 2", "\"day\"", "Mon"]);
+    assert_mentions(reader().find(&["dey"]).unwrap_err(), &["nearest is \"day\""]);
+}
+
+#[test]
+fn rows_and_line_numbers_hold_across_blocks() {
+    let row =
+        |i: usize| format!("{i};\"two\r\nlines\";{}\r\n", if i < 400_000 { "7" } else { "7,5" });
+    let text = String::from("i;note;x\r\n") + &(0..500_000).map(row).collect::<String>();
+    let table = read(&text).unwrap();
+    assert!(
+        table.columns[0].iter().copied().eq((0..500_000).map(f64::from))
+            && table.columns[1][499_999] == 7.5
+    );
+    assert_mentions(read(&(text + "oops;;1\r\n")).unwrap_err(), &["line 1000002"]);
+}
+
+#[test]
+fn names_that_we_write_cannot_run_and_read_back_the_same() {
+    let names = ["=1+1", "+x", "-y", "@SUM(A1)", "a,b", "c;=d"];
+    let mut text = Vec::new();
+    write_header(&names, &mut text).unwrap();
+    assert_eq!(text, b"\"'=1+1\",\"'+x\",\"'-y\",\"'@SUM(A1)\",\"a,b\",\"c;=d\"\n");
+    text.extend(b"1,2,3,4,5,6\n");
+    assert_eq!(read_with(&text, TableOptions::default()).unwrap().names, names);
+}
