@@ -2,7 +2,7 @@
 """Time XGBoost and pandas on whole tables. The last column is the target.
 
     python throughput.py xgboost-predict TRAIN.csv
-    python throughput.py xgboost-fit TRAIN.csv TEST.csv
+    python throughput.py xgboost-fit TRAIN.csv SECONDS
     python throughput.py pandas-read TABLE.csv
     python throughput.py pandas-predict TABLE.csv OUT.csv CENTRES
 
@@ -10,6 +10,7 @@ Prints one JSON line. Importing the libraries is not timed.
 """
 
 import json
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from accuracy import rmse, xgboost
+from accuracy import xgboost
 
 Figures = dict[str, float]
 
@@ -39,11 +40,18 @@ def xgboost_predict(train: str) -> Figures:
     return {"ns_per_row": min(seconds(lambda: model.predict(rows)) for _ in range(3)) * 1e9 / len(rows)}
 
 
-def xgboost_fit(train: str, test: str) -> Figures:
-    start = time.perf_counter()
-    model = fitted(pd.read_csv(train, dtype=np.float32).to_numpy())
-    elapsed, held = time.perf_counter() - start, pd.read_csv(test).to_numpy()
-    return {"seconds": elapsed, "rmse": rmse(model, held[:, :-1], held[:, -1])}
+def xgboost_fit(train: str, limit: str) -> Figures:
+    """From the file to a model, given up after `limit` seconds."""
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(int(limit))
+    try:
+        return {"seconds": seconds(lambda: fitted(pd.read_csv(train, dtype=np.float32).to_numpy()))}
+    except TimeoutError:
+        return {"seconds": float(limit)}
 
 
 def pandas_read(table: str) -> Figures:

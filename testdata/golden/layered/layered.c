@@ -54,12 +54,12 @@ void layered(const double u[3], double y[1])
     d3 += t * t;
     d3 *= 0.5040619673467367;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     double least = d1;
     if (d2 < least) least = d2;
     if (d3 < least) least = d3;
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     double bump1 = exp2(least - d1);
     double bump2 = exp2(least - d2);
     double bump3 = exp2(least - d3);
@@ -111,12 +111,12 @@ void layered(const double u[3], double y[1])
     t = 0.1156661609075762 - v2;
     d3 += 1.1732988658823496 * t * t;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     least = d1;
     if (d2 < least) least = d2;
     if (d3 < least) least = d3;
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 = exp2(least - d1);
     bump2 = exp2(least - d2);
     bump3 = exp2(least - d3);
@@ -167,12 +167,12 @@ void layered(const double u[3], double y[1])
     d3 += t * t;
     d3 *= 0.6258841200866389;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     least = d1;
     if (d2 < least) least = d2;
     if (d3 < least) least = d3;
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 = exp2(least - d1);
     bump2 = exp2(least - d2);
     bump3 = exp2(least - d3);

@@ -63,12 +63,12 @@ public final class layered {
         d3 += t * t;
         d3 *= 0.3493891314938898;
 
-        // Measure from the nearest centre, so that the bumps cannot all vanish
+        // The distance to the nearest centre
         double least = d1;
         if (d2 < least) least = d2;
         if (d3 < least) least = d3;
 
-        // Weighted sum of the bumps, over their total
+        // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
         double bump1 = Math.exp(least - d1);
         double bump2 = Math.exp(least - d2);
         double bump3 = Math.exp(least - d3);
@@ -120,12 +120,12 @@ public final class layered {
         t = 0.1156661609075762 - v2;
         d3 += 0.813268800840532 * t * t;
 
-        // Measure from the nearest centre, so that the bumps cannot all vanish
+        // The distance to the nearest centre
         least = d1;
         if (d2 < least) least = d2;
         if (d3 < least) least = d3;
 
-        // Weighted sum of the bumps, over their total
+        // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
         bump1 = Math.exp(least - d1);
         bump2 = Math.exp(least - d2);
         bump3 = Math.exp(least - d3);
@@ -176,12 +176,12 @@ public final class layered {
         d3 += t * t;
         d3 *= 0.43382981319529595;
 
-        // Measure from the nearest centre, so that the bumps cannot all vanish
+        // The distance to the nearest centre
         least = d1;
         if (d2 < least) least = d2;
         if (d3 < least) least = d3;
 
-        // Weighted sum of the bumps, over their total
+        // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
         bump1 = Math.exp(least - d1);
         bump2 = Math.exp(least - d2);
         bump3 = Math.exp(least - d3);

@@ -59,7 +59,7 @@ function y = layered(u) %#codegen
     d3 = d3 + t * t;
     d3 = d3 * 0.3493891314938898;
 
-    % Measure from the nearest centre, so that the bumps cannot all vanish
+    % The distance to the nearest centre
     least = d1;
     if d2 < least
         least = d2;
@@ -68,7 +68,7 @@ function y = layered(u) %#codegen
         least = d3;
     end
 
-    % Weighted sum of the bumps, over their total
+    % Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 = exp(least - d1);
     bump2 = exp(least - d2);
     bump3 = exp(least - d3);
@@ -134,7 +134,7 @@ function y = layered(u) %#codegen
     t = 0.1156661609075762 - v2;
     d3 = d3 + 0.813268800840532 * t * t;
 
-    % Measure from the nearest centre, so that the bumps cannot all vanish
+    % The distance to the nearest centre
     least = d1;
     if d2 < least
         least = d2;
@@ -143,7 +143,7 @@ function y = layered(u) %#codegen
         least = d3;
     end
 
-    % Weighted sum of the bumps, over their total
+    % Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 = exp(least - d1);
     bump2 = exp(least - d2);
     bump3 = exp(least - d3);
@@ -202,7 +202,7 @@ function y = layered(u) %#codegen
     d3 = d3 + t * t;
     d3 = d3 * 0.43382981319529595;
 
-    % Measure from the nearest centre, so that the bumps cannot all vanish
+    % The distance to the nearest centre
     least = d1;
     if d2 < least
         least = d2;
@@ -211,7 +211,7 @@ function y = layered(u) %#codegen
         least = d3;
     end
 
-    % Weighted sum of the bumps, over their total
+    % Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 = exp(least - d1);
     bump2 = exp(least - d2);
     bump3 = exp(least - d3);

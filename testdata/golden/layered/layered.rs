@@ -53,12 +53,12 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let d3 = d3 + t * t;
     let d3 = d3 * 0.3493891314938898;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     let least = d1;
     let least = if d2 < least { d2 } else { least };
     let least = if d3 < least { d3 } else { least };
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     let bump1 = layered_exp(least - d1);
     let bump2 = layered_exp(least - d2);
     let bump3 = layered_exp(least - d3);
@@ -110,12 +110,12 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let t = 0.1156661609075762 - v2;
     let d3 = d3 + 0.813268800840532 * t * t;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     let least = d1;
     let least = if d2 < least { d2 } else { least };
     let least = if d3 < least { d3 } else { least };
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     let bump1 = layered_exp(least - d1);
     let bump2 = layered_exp(least - d2);
     let bump3 = layered_exp(least - d3);
@@ -166,12 +166,12 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let d3 = d3 + t * t;
     let d3 = d3 * 0.43382981319529595;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     let least = d1;
     let least = if d2 < least { d2 } else { least };
     let least = if d3 < least { d3 } else { least };
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     let bump1 = layered_exp(least - d1);
     let bump2 = layered_exp(least - d2);
     let bump3 = layered_exp(least - d3);

@@ -71,7 +71,7 @@ END_VAR
     d3 := d3 + t * t;
     d3 := d3 * 0.3493891314938898;
 
-    (* Measure from the nearest centre, so that the bumps cannot all vanish *)
+    (* The distance to the nearest centre *)
     least := d1;
     IF d2 < least THEN
         least := d2;
@@ -80,7 +80,7 @@ END_VAR
         least := d3;
     END_IF;
 
-    (* Weighted sum of the bumps, over their total *)
+    (* Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish *)
     bump1 := EXP(least - d1);
     bump2 := EXP(least - d2);
     bump3 := EXP(least - d3);
@@ -146,7 +146,7 @@ END_VAR
     t := 0.1156661609075762 - v2;
     d3 := d3 + 0.813268800840532 * t * t;
 
-    (* Measure from the nearest centre, so that the bumps cannot all vanish *)
+    (* The distance to the nearest centre *)
     least := d1;
     IF d2 < least THEN
         least := d2;
@@ -155,7 +155,7 @@ END_VAR
         least := d3;
     END_IF;
 
-    (* Weighted sum of the bumps, over their total *)
+    (* Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish *)
     bump1 := EXP(least - d1);
     bump2 := EXP(least - d2);
     bump3 := EXP(least - d3);
@@ -214,7 +214,7 @@ END_VAR
     d3 := d3 + t * t;
     d3 := d3 * 0.43382981319529595;
 
-    (* Measure from the nearest centre, so that the bumps cannot all vanish *)
+    (* The distance to the nearest centre *)
     least := d1;
     IF d2 < least THEN
         least := d2;
@@ -223,7 +223,7 @@ END_VAR
         least := d3;
     END_IF;
 
-    (* Weighted sum of the bumps, over their total *)
+    (* Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish *)
     bump1 := EXP(least - d1);
     bump2 := EXP(least - d2);
     bump3 := EXP(least - d3);

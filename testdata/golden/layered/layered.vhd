@@ -117,7 +117,7 @@ begin
     d3 := d3 + t * t;
     d3 := d3 * 0.3493891314938898;
 
-    -- Measure from the nearest centre, so that the bumps cannot all vanish
+    -- The distance to the nearest centre
     least := d1;
     if d2 < least then
       least := d2;
@@ -126,7 +126,7 @@ begin
       least := d3;
     end if;
 
-    -- Weighted sum of the bumps, over their total
+    -- Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 := exp(least - d1);
     bump2 := exp(least - d2);
     bump3 := exp(least - d3);
@@ -192,7 +192,7 @@ begin
     t := 0.1156661609075762 - v2;
     d3 := d3 + 0.813268800840532 * t * t;
 
-    -- Measure from the nearest centre, so that the bumps cannot all vanish
+    -- The distance to the nearest centre
     least := d1;
     if d2 < least then
       least := d2;
@@ -201,7 +201,7 @@ begin
       least := d3;
     end if;
 
-    -- Weighted sum of the bumps, over their total
+    -- Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 := exp(least - d1);
     bump2 := exp(least - d2);
     bump3 := exp(least - d3);
@@ -260,7 +260,7 @@ begin
     d3 := d3 + t * t;
     d3 := d3 * 0.43382981319529595;
 
-    -- Measure from the nearest centre, so that the bumps cannot all vanish
+    -- The distance to the nearest centre
     least := d1;
     if d2 < least then
       least := d2;
@@ -269,7 +269,7 @@ begin
       least := d3;
     end if;
 
-    -- Weighted sum of the bumps, over their total
+    -- Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 := exp(least - d1);
     bump2 := exp(least - d2);
     bump3 := exp(least - d3);

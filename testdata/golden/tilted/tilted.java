@@ -69,12 +69,12 @@ public final class tilted {
         t = (-0.7334271100512859) - r2;
         d3 += 0.6093399483209486 * t * t;
 
-        // Measure from the nearest centre, so that the bumps cannot all vanish
+        // The distance to the nearest centre
         double least = d1;
         if (d2 < least) least = d2;
         if (d3 < least) least = d3;
 
-        // Weighted sum of the bumps, over their total
+        // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
         double bump1 = Math.exp(least - d1);
         double bump2 = Math.exp(least - d2);
         double bump3 = Math.exp(least - d3);

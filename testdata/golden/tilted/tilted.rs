@@ -59,12 +59,12 @@ pub fn tilted(u: &[f64; 2]) -> [f64; 2] {
     let t = (-0.7334271100512859) - r2;
     let d3 = d3 + 0.6093399483209486 * t * t;
 
-    // Measure from the nearest centre, so that the bumps cannot all vanish
+    // The distance to the nearest centre
     let least = d1;
     let least = if d2 < least { d2 } else { least };
     let least = if d3 < least { d3 } else { least };
 
-    // Weighted sum of the bumps, over their total
+    // Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     let bump1 = tilted_exp(least - d1);
     let bump2 = tilted_exp(least - d2);
     let bump3 = tilted_exp(least - d3);

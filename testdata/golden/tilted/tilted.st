@@ -83,7 +83,7 @@ END_VAR
     t := (-0.7334271100512859) - r2;
     d3 := d3 + 0.6093399483209486 * t * t;
 
-    (* Measure from the nearest centre, so that the bumps cannot all vanish *)
+    (* The distance to the nearest centre *)
     least := d1;
     IF d2 < least THEN
         least := d2;
@@ -92,7 +92,7 @@ END_VAR
         least := d3;
     END_IF;
 
-    (* Weighted sum of the bumps, over their total *)
+    (* Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish *)
     bump1 := EXP(least - d1);
     bump2 := EXP(least - d2);
     bump3 := EXP(least - d3);

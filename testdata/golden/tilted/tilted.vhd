@@ -129,7 +129,7 @@ begin
     t := (-0.7334271100512859) - r2;
     d3 := d3 + 0.6093399483209486 * t * t;
 
-    -- Measure from the nearest centre, so that the bumps cannot all vanish
+    -- The distance to the nearest centre
     least := d1;
     if d2 < least then
       least := d2;
@@ -138,7 +138,7 @@ begin
       least := d3;
     end if;
 
-    -- Weighted sum of the bumps, over their total
+    -- Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish
     bump1 := exp(least - d1);
     bump2 := exp(least - d2);
     bump3 := exp(least - d3);

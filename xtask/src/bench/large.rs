@@ -1,7 +1,7 @@
 //! Ten million simulated rows of 8 inputs, which are about 1 GB of CSV.
 
 use super::kernels::random_block;
-use super::peers::{Peers, number};
+use super::peers::Peers;
 use super::print_table;
 use super::product::{Product, dataset, read, simulated};
 use crate::shell::scratch;
@@ -12,6 +12,8 @@ use rbf_train::Score;
 use std::time::Instant;
 
 const ROWS: usize = 10_000_000;
+/// The seconds that XGBoost is given.
+const PATIENCE: f64 = 60.0;
 
 pub fn run(peers: &Peers) -> Result<()> {
     let (product, folder) = (Product::build()?, scratch("bench")?);
@@ -50,27 +52,19 @@ pub fn run(peers: &Peers) -> Result<()> {
         ));
     }
 
-    let theirs = peers
-        .run("throughput.py", &["xgboost-fit", &path, &test.to_string_lossy()], false)?
-        .swap_remove(0);
+    let theirs = peers.figure(&["xgboost-fit", &path, &PATIENCE.to_string()], "seconds")?;
+    let peer = if theirs < PATIENCE { "XGBoost" } else { "XGBoost, unfinished after" };
     for (threads, job) in
         [("-t y", "Default fit, from the file"), ("-t y --threads 1", "The same on one thread")]
     {
         let cost = product.measure(&[&"fit", &table, &"-o", &model], threads)?;
-        rows.push(row(
-            job,
-            cost.seconds,
-            format!("{:.0}", cost.megabytes),
-            "XGBoost",
-            number(&theirs, "seconds")?,
-        ));
+        rows.push(row(job, cost.seconds, format!("{:.0}", cost.megabytes), peer, theirs));
     }
     print_table("Job | Seconds | Peak MB | Peer, seconds | Ratio", &rows);
     let rmse = Score::of(&rbf_io::load_model(&model)?, &dataset(&read(&test)?)?)?[0].rmse();
     println!(
-        "\nThe table is {} MB as f64. Its noise is 1; test RMSE {rmse:.4}, XGBoost's {:.4}.",
-        ROWS * 9 * 8 / 1_000_000,
-        number(&theirs, "rmse")?
+        "\nThe table is {} MB as f64. Its noise is 1; test RMSE {rmse:.4}.",
+        ROWS * 9 * 8 / 1_000_000
     );
     Ok(())
 }

@@ -8,6 +8,7 @@ mod large;
 mod network;
 mod peers;
 mod product;
+mod sweep;
 mod timing;
 
 use anyhow::{Context, Result};
@@ -45,6 +46,8 @@ enum Suite {
     Accuracy,
     /// Ten million rows, 1 GB of CSV: fitting beside XGBoost, reading and predicting beside pandas
     Large,
+    /// Other sizes, layouts, shapes and thread counts, through the crate and the commands; bounds
+    Sweep,
 }
 
 impl Args {
@@ -61,6 +64,7 @@ impl Args {
                 Suite::Growth => network::growth(self.data()?)?,
                 Suite::Accuracy => accuracy::run(&peers()?, self.data()?)?,
                 Suite::Large => large::run(&peers()?)?,
+                Suite::Sweep => sweep::run()?,
                 Suite::Cortex => cortex::run()?,
                 Suite::Layer => network::layer(&peers()?, self.data()?)?,
                 Suite::Network => network::whole(&peers()?, self.data()?)?,

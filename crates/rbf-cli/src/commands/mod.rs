@@ -17,6 +17,7 @@ macro_rules! commands {
 }
 
 mod bounds;
+mod completions;
 mod explain;
 mod export;
 mod fit;
@@ -38,4 +39,5 @@ commands! {
     Explain: explain,
     Bounds: bounds,
     Report: report,
+    Completions: completions,
 }

@@ -5,6 +5,7 @@ mod files;
 mod fit;
 mod grow;
 mod inspect;
+mod manual;
 mod predict;
 
 use rbf_fixtures::{Random, to_csv};

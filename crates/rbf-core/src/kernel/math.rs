@@ -111,7 +111,11 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
                 let slope = zero.if_below(z, one, self.constant(Activation::LEAK));
                 return [z * slope, slope];
             }
-            _ => {}
+            Activation::Elu
+            | Activation::Tanh
+            | Activation::Sigmoid
+            | Activation::Softplus
+            | Activation::Silu => {}
         }
         let rate = if activation == Activation::Tanh { 2.0 } else { 1.0 };
         let small = self.exp2(z.abs() * self.constant(-rate * LOG2_E));

@@ -165,7 +165,8 @@ impl<'a> Survey<'a> {
         let worded =
             cells().any(|(field, cell)| cell == Cell::Text || field.text.starts_with(b"-"));
         let ones = cells().any(|(field, _)| field.text == b"1");
-        let plausible = !(ones || self.sample.width == 1) || looks_like_units(record);
+        // Otherwise `1,oops` would pass for units, and a faulty row would vanish.
+        let plausible = !(ones || self.sample.width == 1) || record.fields.iter().all(is_unit);
         is_comment(&record.fields) || !numbers && worded && plausible
     }
 
@@ -300,21 +301,22 @@ fn count_cells<'r>(records: impl Iterator<Item = &'r Record<'r>>, width: usize) 
 
 /// Whether at least half of a record's cells are written as units are.
 fn looks_like_units(record: &Record<'_>) -> bool {
+    2 * record.fields.iter().filter(|field| is_unit(field)).count() >= record.fields.len()
+}
+
+fn is_unit(field: &Field<'_>) -> bool {
     const UNITS: [&str; 36] = [
         "m", "s", "g", "A", "K", "V", "W", "J", "N", "C", "F", "Hz", "Pa", "Nm", "Wh", "bar",
         "ohm", "l", "L", "h", "min", "sec", "rad", "deg", "degC", "degF", "rpm", "psi", "ppm",
         "dB", "in", "ft", "lb", "mol", "unit", "1",
     ];
-    let is_unit = |field: &&Field<'_>| {
-        let text = field.to_text();
-        let base = text.trim_end_matches(['2', '3']);
-        let unprefixed =
-            base.strip_prefix(['n', 'u', 'm', 'c', 'h', 'k', 'M', 'G']).unwrap_or(base);
-        text.is_empty()
-            || text.starts_with(['[', '(', '-', '°', 'µ', '%', '\u{fffd}'])
-            || text.contains(['/', '^', '²', '³']) && !text.contains(' ')
-            || UNITS.contains(&base)
-            || UNITS.contains(&unprefixed)
-    };
-    2 * record.fields.iter().filter(is_unit).count() >= record.fields.len()
+
+    let text = field.to_text();
+    let base = text.trim_end_matches(['2', '3']);
+    let unprefixed = base.strip_prefix(['n', 'u', 'm', 'c', 'h', 'k', 'M', 'G']).unwrap_or(base);
+    text.is_empty()
+        || text.starts_with(['[', '(', '-', '°', 'µ', '%', '\u{fffd}'])
+        || text.contains(['/', '^', '²', '³']) && !text.contains(' ')
+        || UNITS.contains(&base)
+        || UNITS.contains(&unprefixed)
 }

@@ -54,7 +54,7 @@ fn every_saved_form_gives_the_clean_table() {
 fn a_table_without_a_header_loses_no_row() {
     for form in [
         "1.5,10,0.001\n-2,20,5\n1234.25,30,6.5\n",
-        "% saved by MATLAB\n 1.5e0 1e1 1e-3\n-2 20 5\n 1234.25 30 6.5\n",
+        "% saved by a script\n 1.5e0 1e1 1e-3\n-2 20 5\n 1234.25 30 6.5\n",
     ] {
         let table = read(form).unwrap();
         assert_eq!((&*table.names[2], table.columns), ("column3", VALUES.map(Vec::from).into()));

@@ -1,0 +1,9 @@
+//! The Rust in the manual, as doc tests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Embedding;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/exporting.md")]
+struct Exporting;
