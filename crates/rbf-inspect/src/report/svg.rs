@@ -46,7 +46,7 @@ impl<'a> Axis<'a> {
             .into_iter()
             .find(|step| (high - low) / step <= most)
             .unwrap_or(power);
-        let values = (0..12)
+        let values = (0..=most as u32)
             .map(move |n| ((low / step).ceil() + f64::from(n)) * step)
             .take_while(move |&tick| tick <= high);
         values.map(move |tick| (tick, rounded(tick, place_digits(tick, step))))
