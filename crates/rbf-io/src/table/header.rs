@@ -37,7 +37,16 @@ pub fn find_layout(text: &[u8], expected: &[&str]) -> Result<Layout, Failure> {
     let mut best: Option<(_, Result<Layout, Failure>)> = None;
     for sample in Sample::under_each_separator(text) {
         let layout = Survey::of(&sample, text).layout(expected);
-        let named = layout.as_ref().is_ok_and(|layout| layout.names.is_some());
+        let names = layout.as_ref().ok().and_then(|layout| layout.names.as_deref());
+        // `a,b` above `1,2` is two columns, however many faulty rows would pass for decimals.
+        if matches!(names, Some([only]) if only.contains(','))
+            && best
+                .as_ref()
+                .is_some_and(|(_, first)| first.as_ref().is_ok_and(|first| first.names.is_some()))
+        {
+            continue;
+        }
+        let named = names.is_some();
         // A header of the right width is strong evidence, but not for a reading that loses most
         // of the numbers. Blanks are weak evidence, since any text has them.
         let blanks = !matches!(sample.separator, Separator::Byte(_));
