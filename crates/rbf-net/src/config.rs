@@ -58,7 +58,7 @@ pub struct GrowConfig {
     pub stop_min_delta: f64,
     /// A target at or above this means "at least this much".
     pub censor_at: Option<f64>,
-    /// The most iterations of training all parameters at once, afterwards. 0 for none.
+    /// The most steps of training all parameters at once, afterwards. 0 for none.
     pub finetune_steps: usize,
     /// The input pass. Its seed also draws the candidates.
     pub place: PlaceOptions,
@@ -84,7 +84,7 @@ impl Default for GrowConfig {
             stop_epsilon: 0.001,
             stop_min_delta: 0.0,
             censor_at: None,
-            finetune_steps: 1000,
+            finetune_steps: 2000,
             place: PlaceOptions::default(),
             residual_ridge: 3.0,
             train: TrainConfig { steps: 10, ridge_alpha: 1e-4, ..TrainConfig::default() },

@@ -1,210 +1,98 @@
-//! Training every parameter of a network at once, by back-propagation.
+//! Training every parameter of a grown network at once.
+//!
+//! Adam on small batches does most of it: its decay and its averaging hold back the thousands of
+//! parameters that L-BFGS would spend on noise. L-BFGS follows, and gains where there is little.
 
+use crate::backprop::Backprop;
 use crate::graph::Graph;
 use crate::signals::Signals;
-use rbf_core::{BlockGradient, Kernel, Loss, Real, Rows, Scratch};
-use rbf_train::{Error, Trainable, reduce_rows};
-use std::ops::Range;
+use crate::{FineTuning, Grower};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rbf_core::Real;
+use rbf_train::{Adam, Descent, Error, Pace, Progress, Trainable, draw_batch};
 
-pub struct Tuning<'a, T> {
-    graph: Graph,
-    pub best: Graph,
-    train: &'a Signals<T>,
-    dev: Option<&'a Signals<T>>,
-    ridge: f64,
-    /// One for each cell, and then the head's.
-    kernels: Vec<Kernel<T>>,
-}
+/// A batch is made of stretches of so many rows, each a task for one thread.
+const STRETCH: usize = 256;
+const BASIS_RATE: f64 = 0.03;
+/// Relative to the size of the cell's weights, which is small on a residual.
+const WEIGHT_RATE: f64 = 0.01;
+const HEAD_RATE: f64 = 3e-4;
+/// The rates fall in a line, to this share of their start.
+const LAST_SPEED: f64 = 0.3;
+/// See [`decay`].
+const PRIOR: f64 = 130.0;
+const MOST_DECAY: f64 = 0.3;
+/// The dev rows judge after so many steps.
+const CHECK_EVERY: usize = 50;
+/// Adam stops after so many steps without a better dev error, and L-BFGS after so many iterations.
+const PATIENCE: [usize; 2] = [600, 10];
 
-/// The summed loss of some rows and, if it was asked for, its gradient for each kernel.
-type Sums = (f64, Vec<BlockGradient>);
-
-impl<'a, T: Real> Tuning<'a, T> {
-    pub fn new(
-        graph: Graph,
-        train: &'a Signals<T>,
-        dev: Option<&'a Signals<T>>,
-        ridge: f64,
-    ) -> Self {
-        Self { best: graph.clone(), graph, train, dev, ridge, kernels: Vec::new() }
-    }
-
-    /// Every cell's parameters, and then the head's if it has any.
-    pub fn start(&self) -> Vec<f64> {
-        let Graph { cells, head, .. } = &self.graph;
-        cells
-            .iter()
-            .flat_map(|cell| &cell.parameters)
-            .chain(head.weights.iter().filter(|_| head.projects))
-            .copied()
-            .collect()
-    }
-
-    fn move_to(&mut self, x: &[f64]) -> Result<(), Error> {
-        let Graph { cells, head, .. } = &mut self.graph;
-        let slots = cells.iter_mut().flat_map(|cell| &mut cell.parameters).chain(&mut head.weights);
-        slots.zip(x).for_each(|(slot, &value)| *slot = value);
-        let blocks = cells.iter().map(|cell| cell.block(&cell.parameters)).chain([head.block()]);
-        self.kernels = blocks.map(|block| block?.kernel()).collect::<Result<_, _>>()?;
-        Ok(())
-    }
-
-    /// The mean loss, and the gradients of its sum.
-    fn pass(&self, signals: &Signals<T>, backward: bool) -> Result<Sums, rbf_core::Error> {
-        let merge = |sums: &mut Sums, other: Sums| {
-            sums.0 += other.0;
-            sums.1.iter_mut().zip(&other.1).for_each(|(sum, term)| sum.merge(term));
-        };
-        let rows = signals.target().len();
-        let (loss, gradients) = reduce_rows(
-            rows,
-            4000 * self.kernels.len(),
-            &|range| self.stretch(signals, range, backward),
-            &merge,
-        )?;
-        Ok((loss / rows as f64, gradients))
-    }
-
-    fn stretch(
+impl Grower {
+    pub(crate) fn finetune<T: Real>(
         &self,
-        signals: &Signals<T>,
-        range: Range<usize>,
-        backward: bool,
-    ) -> Result<Sums, rbf_core::Error> {
-        let (Graph { inputs, cells, head }, len, scratch) =
-            (&self.graph, range.len(), &mut Scratch::new());
-        let wiring = || {
-            cells
-                .iter()
-                .map(|cell| &cell.sources)
-                .chain([&head.sources])
-                .zip(&self.kernels)
-                .enumerate()
-        };
-        let mut values = vec![T::default(); len * self.kernels.len()];
-        let raw = |source: usize| &signals.frame.inputs[source][range.clone()];
-        for (at, (sources, kernel)) in wiring() {
-            let (earlier, own) = values.split_at_mut(at * len);
-            let column = |&source: &usize| {
-                source
-                    .checked_sub(*inputs)
-                    .map_or_else(|| raw(source), |cell| &earlier[cell * len..][..len])
-            };
-            kernel.predict(
-                Rows::by_column(&sources.iter().map(column).collect::<Vec<_>>())?,
-                &mut own[..len],
-                scratch,
-            )?;
-        }
-
-        let (criterion, mut loss) = (signals.with_loss(&[]), 0.0);
-        let mut slopes = vec![T::default(); values.len()];
-        for ((row, &output), slope) in
-            range.clone().zip(&values[cells.len() * len..]).zip(&mut slopes[cells.len() * len..])
-        {
-            let residual = criterion.residual(output, signals.target()[row]);
-            let weighted = criterion.weights.map_or(residual, |weights| residual * weights[row])
-                * signals.target_weight[0];
-            loss += (weighted * residual).to_f64();
-            *slope = weighted + weighted;
-        }
-        if !backward {
-            return Ok((loss, Vec::new()));
-        }
-
-        let (mut gradients, mut passed) = (Vec::new(), Vec::new());
-        for (at, (sources, kernel)) in wiring().collect::<Vec<_>>().into_iter().rev() {
-            let column = |&source: &usize| {
-                source
-                    .checked_sub(*inputs)
-                    .map_or_else(|| raw(source), |cell| &values[cell * len..][..len])
-            };
-            let (earlier, own) = slopes.split_at_mut(at * len);
-            passed.resize(len * sources.len(), T::default());
-            let wanted = sources.iter().any(|source| source >= inputs).then_some(&mut passed[..]);
-            let (x, own) = (sources.iter().map(column).collect::<Vec<_>>(), [&own[..len]]);
-            gradients.push(kernel.gradient(
-                Rows::by_column(&x)?,
-                Loss::Slopes(Rows::by_column(&own)?),
-                wanted,
-                scratch,
-            )?);
-            for (input, cell) in sources
-                .iter()
-                .enumerate()
-                .filter_map(|(input, source)| Some((input, source.checked_sub(*inputs)?)))
-            {
-                let rows =
-                    earlier[cell * len..][..len].iter_mut().zip(passed.chunks_exact(sources.len()));
-                rows.for_each(|(sum, slopes)| *sum += slopes[input]);
+        graph: Graph,
+        error: f64,
+        train: &Signals<T>,
+        dev: Option<&Signals<T>>,
+        progress: Progress<'_>,
+    ) -> Result<(Graph, FineTuning), Error> {
+        let (rows, steps) = (train.target().len(), self.config.finetune_steps);
+        let stretches = (rows / (32 * STRETCH)).clamp(2, 16);
+        let mut adam = Adam::new(paces(&graph, decay(error, rows, stretches * STRETCH)), steps);
+        let mut model = Backprop::new(graph, train, dev, self.trainer.ridge_alpha());
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut report = FineTuning { steps: 0, dev_error: error, polish: None };
+        for step in 1..=steps {
+            let batch: Vec<_> = (0..stretches).map(|_| draw_batch(rows, STRETCH, random)).collect();
+            // A step to where the network overflows ends the run, and the best point stands.
+            let Ok(gradient) = model.batch_gradient(adam.position(), &batch) else { break };
+            let done = step as f64 / steps as f64;
+            adam.step(gradient, 1.0 - (1.0 - LAST_SPEED) * done);
+            if step % CHECK_EVERY == 0 || step == steps {
+                progress(done);
+                let error = model.error_at(adam.mean()).unwrap_or(f64::NAN);
+                if error < report.dev_error {
+                    (report.steps, report.dev_error) = (step, error);
+                    model.keep();
+                } else if step - report.steps >= PATIENCE[0] {
+                    break;
+                }
             }
         }
-        gradients.reverse();
-        Ok((loss, gradients))
+
+        // It may read as many rows as Adam might. Only dev rows can tell it where to stop.
+        let iterations = (steps.saturating_mul(stretches * STRETCH) / rows).min(steps);
+        if dev.is_some() && iterations > 0 {
+            let descent =
+                Descent { steps: iterations, patience: PATIENCE[1], ..self.trainer.descent };
+            let start = model.best.parameters();
+            let outcome = descent.run(&mut model, &start, &|_| {})?;
+            report.dev_error = outcome.dev_error.unwrap_or(report.dev_error);
+            report.polish = Some(outcome);
+        }
+        Ok((model.best, report))
     }
 }
 
-impl<T: Real> Trainable for Tuning<'_, T> {
-    fn loss(&mut self, x: &[f64]) -> Result<(f64, Vec<f64>), Error> {
-        self.move_to(x)?;
-        let (mut loss, sums) = self.pass(self.train, true)?;
-        let (rows, ridge) = (
-            self.train.target().len() as f64,
-            self.ridge * self.train.target_weight[0].to_f64() / self.graph.cells.len() as f64,
-        );
-        let mut gradient = Vec::with_capacity(x.len());
-        for (cell, sums) in self.graph.cells.iter().zip(&sums) {
-            let mut own: Vec<f64> = cell
-                .neuron
-                .pull_back(&cell.parameters, sums)?
-                .iter()
-                .map(|slope| slope / rows)
-                .collect();
-            for at in cell.neuron.layout().weights.clone() {
-                loss += ridge * cell.parameters[at].powi(2);
-                own[at] += 2.0 * ridge * cell.parameters[at];
-            }
-            gradient.extend(own);
-        }
-        let head = &sums[self.graph.cells.len()];
-        gradient.extend(
-            head.linear_weights.values().iter().chain(&head.bias).map(|slope| slope / rows),
-        );
-        gradient.truncate(x.len());
-        Ok((loss, gradient))
-    }
-
-    fn dev_error(&mut self) -> Result<Option<f64>, Error> {
-        Ok(self.dev.map(|dev| self.pass(dev, false)).transpose()?.map(|sums| sums.0))
-    }
-
-    fn keep(&mut self) {
-        for (best, cell) in self.best.cells.iter_mut().zip(&self.graph.cells) {
-            best.parameters.clone_from(&cell.parameters);
-        }
-        self.best.head.clone_from(&self.graph.head);
-    }
+/// Decay acts as a prior of fixed width if it grows with the noise and falls with the rows. Adam
+/// divides a gradient by its own noise, which falls with the root of the batch.
+fn decay(error: f64, rows: usize, batch: usize) -> f64 {
+    (PRIOR * (error * batch as f64).sqrt() / rows as f64).min(MOST_DECAY)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use rbf_fixtures::{Random, assert_close, finite_differences};
-    use rbf_train::Frame;
-
-    #[test]
-    fn the_gradient_matches_finite_differences() {
-        let random = &mut Random::new(2);
-        let mut inputs = random.table(2500, 3, 0.5, |x| x[0] * x[1]);
-        let frame = Frame {
-            targets: inputs.split_off(3),
-            inputs,
-            weights: Some(random.vector(2500, 0.5, 1.5)),
-        };
-        let rows = Signals { frame, target_weight: [1.7], censor_at: Some(0.3) };
-        let mut tuning = Tuning::new(crate::graph::tests::random_graph(random), &rows, None, 0.01);
-        let start = tuning.start();
-        let expected = finite_differences(&start, |x| tuning.loss(x).unwrap().0);
-        assert_close(&tuning.loss(&start).unwrap().1, &expected, 1e-7, "gradient");
+/// Each parameter, in the order of [`Graph::parameters`], and how it moves.
+fn paces(graph: &Graph, decay: f64) -> impl Iterator<Item = (f64, Pace)> + use<> {
+    let mut paces = Vec::new();
+    for cell in &graph.cells {
+        let weights = &cell.parameters[cell.neuron.layout().weights.clone()];
+        let size = (weights.iter().map(|w| w * w).sum::<f64>() / weights.len() as f64).sqrt();
+        let size = size.max(1e-12);
+        let basis = cell.parameters.len() - weights.len();
+        paces.extend(std::iter::repeat_n(Pace { rate: BASIS_RATE, decay }, basis));
+        paces
+            .extend(weights.iter().map(|_| Pace { rate: WEIGHT_RATE * size, decay: decay / size }));
     }
+    let head = std::iter::repeat(Pace { rate: HEAD_RATE, decay: 0.0 });
+    graph.parameters().into_iter().zip(paces.into_iter().chain(head))
 }

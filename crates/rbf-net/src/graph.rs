@@ -16,8 +16,8 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub fn block(&self, parameters: &[f64]) -> Result<Block, Error> {
-        let mut spec = self.neuron.bake(parameters)?.into_spec();
+    pub fn block(&self) -> Result<Block, Error> {
+        let mut spec = self.neuron.bake(&self.parameters)?.into_spec();
         spec.mean = Some(self.units.iter().map(|unit| unit.mean).collect());
         spec.std = Some(self.units.iter().map(|unit| unit.std).collect());
         spec.check()
@@ -33,6 +33,12 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// Every cell's parameters, and then the head's if it has any.
+    pub fn parameters(&self) -> Vec<f64> {
+        let head = self.head.weights.iter().filter(|_| self.head.projects);
+        self.cells.iter().flat_map(|cell| &cell.parameters).chain(head).copied().collect()
+    }
+
     /// Drops the cells that do not reach the head.
     pub fn pruned(mut self) -> Self {
         let mut needed = vec![false; self.inputs + self.cells.len()];

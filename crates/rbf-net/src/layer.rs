@@ -1,6 +1,7 @@
 //! Placing and fitting every candidate of one layer.
 
 use crate::graph::Cell;
+use crate::select::POOL;
 use crate::signals::{Signals, widened};
 use crate::{CandidateScore, Event, Grower, Observer, candidates};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -19,6 +20,8 @@ const RESIDUAL_SAMPLE: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
 /// What a layer reads and what it is fitted to. Each pair is training rows, then dev rows.
 pub struct Layer<'a, T> {
+    pub grower: &'a Grower,
+    pub observer: Observer<'a>,
     pub number: usize,
     pub rows: [&'a Signals<T>; 2],
     pub targets: [&'a [T]; 2],
@@ -38,116 +41,154 @@ pub struct Candidates {
     pub deviations: Vec<f64>,
 }
 
+/// The sources as candidates see them: each standardized and then, if a family wants that, each
+/// as it is.
+struct Scaled<T> {
+    units: Vec<Unit>,
+    /// For the training rows, and for the dev rows.
+    columns: [Vec<Vec<T>>; 2],
+}
+
+/// The wiring of one candidate.
+struct Tuple {
+    family: usize,
+    /// Places in [`Scaled`].
+    columns: Vec<usize>,
+    deviation: f64,
+}
+
 impl<T: Real> Layer<'_, T> {
-    pub fn fit(
-        &self,
-        grower: &Grower,
-        random: &mut Xoshiro256PlusPlus,
-        observer: Observer<'_>,
-    ) -> Result<Candidates, Error> {
-        // Every source standardized and then, if a family wants that, every source as it is.
-        let width = self.sources.len();
+    pub fn fit(&self, random: &mut Xoshiro256PlusPlus) -> Result<Candidates, Error> {
+        let scaled = self.scale();
+        let tuples = self.draw(&scaled.units, random)?;
+        let mut placed: Vec<_> = self.place(&tuples, &scaled)?.into_iter().zip(tuples).collect();
+        if self.is_residual {
+            placed = self.screen(placed, &scaled)?;
+        }
+        let deviations: Vec<f64> = placed.iter().map(|(_, tuple)| tuple.deviation).collect();
+        let done = AtomicUsize::new(0);
+        let fit = |(neuron, tuple): (Neuron, Tuple)| {
+            let [train, dev] = [0, 1].map(|part| self.samples(&scaled, &tuple, part));
+            let turn = self.number + tuple.columns.iter().sum::<usize>();
+            let parameters = self.train(&neuron, &train, turn)?;
+            let kernel = neuron.bake(&parameters)?.kernel()?;
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            (self.observer)(Event::Fitting(done as f64 / deviations.len() as f64));
+            let sources: Vec<usize> = tuple.columns.iter().map(|&at| self.source(at)).collect();
+            let score = CandidateScore {
+                family: tuple.family,
+                sources: sources.clone(),
+                train_error: train.loss(&kernel)?,
+                dev_error: dev.loss(&kernel)?,
+            };
+            let units = tuple.columns.iter().map(|&at| scaled.units[at]).collect();
+            Ok((Cell { neuron, parameters, sources, units, layer: self.number }, score))
+        };
+        let fitted = placed.into_par_iter().with_max_len(1).map(fit);
+        let (cells, scores) = fitted.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
+        Ok(Candidates { cells, scores, deviations })
+    }
+
+    /// The signal behind a place in [`Scaled`].
+    fn source(&self, at: usize) -> usize {
+        self.sources[at % self.sources.len()]
+    }
+
+    fn samples<'s>(&'s self, scaled: &'s Scaled<T>, tuple: &Tuple, part: usize) -> Samples<'s, T> {
+        let inputs = tuple.columns.iter().map(|&at| &scaled.columns[part][at][..]).collect();
+        self.rows[part].samples(inputs, self.targets[part])
+    }
+
+    fn scale(&self) -> Scaled<T> {
         let mut units: Vec<Unit> =
             self.sources.par_iter().map(|&source| self.rows[0].unit(source)).collect();
-        if grower.families.iter().any(|family| !family.standardize) {
-            units.resize(2 * width, Unit::IDENTITY);
+        if self.grower.families.iter().any(|family| !family.standardize) {
+            units.resize(2 * units.len(), Unit::IDENTITY);
         }
-        let scaled = self.rows.map(|rows| -> Vec<Vec<T>> {
+        let columns = self.rows.map(|rows| {
             let column = |(at, unit): (usize, &Unit)| {
-                unit.apply_all(&widened(&rows.frame.inputs[self.sources[at % width]]))
+                unit.apply_all(&widened(&rows.frame.inputs[self.source(at)]))
             };
             units.par_iter().enumerate().map(column).collect()
         });
+        Scaled { units, columns }
+    }
 
+    fn draw(&self, units: &[Unit], random: &mut Xoshiro256PlusPlus) -> Result<Vec<Tuple>, Error> {
+        let (width, most) = (self.sources.len(), self.grower.config.max_neuron_models);
         let mut tuples = Vec::new();
-        for (family, options) in grower.families.iter().enumerate() {
-            let offset = if options.standardize { 0 } else { width };
-            for tuple in candidates::tuples(
-                width,
-                self.stale,
-                options.dim,
-                grower.config.max_neuron_models,
-                random,
-            )? {
-                let spread =
-                    tuple.iter().map(|&at| units[at].std).sum::<f64>() / options.dim as f64;
-                let columns: Vec<usize> = tuple.iter().map(|at| at + offset).collect();
-                tuples.push((family, columns, if options.standardize { 1.0 } else { spread }));
+        for (family, options) in self.grower.families.iter().enumerate() {
+            for mut columns in candidates::tuples(width, self.stale, options.dim, most, random)? {
+                let mut deviation = 1.0;
+                if !options.standardize {
+                    deviation =
+                        columns.iter().map(|&at| units[at].std).sum::<f64>() / options.dim as f64;
+                    columns.iter_mut().for_each(|at| *at += width);
+                }
+                tuples.push(Tuple { family, columns, deviation });
             }
         }
+        Ok(tuples)
+    }
+
+    /// The input pass.
+    fn place(&self, tuples: &[Tuple], scaled: &Scaled<T>) -> Result<Vec<Neuron>, Error> {
+        let Grower { families, config, .. } = self.grower;
         let requests: Vec<_> = tuples
             .iter()
-            .map(|(family, columns, unit)| Request {
-                options: &grower.families[*family],
+            .map(|Tuple { family, columns, deviation }| Request {
+                options: &families[*family],
                 columns,
-                unit: *unit,
+                unit: *deviation,
             })
             .collect();
-        let seed = grower.config.place.seed.wrapping_add(self.number as u64);
-        let columns: Vec<&[T]> = scaled[0].iter().map(Vec::as_slice).collect();
-        let mut options = PlaceOptions { seed, ..grower.config.place };
+        let seed = config.place.seed.wrapping_add(self.number as u64);
+        let mut options = PlaceOptions { seed, ..config.place };
         if self.is_residual && options.mode == KMeansMode::Auto {
             (options.mode, options.sample_rows) =
                 (KMeansMode::Sample, options.sample_rows.min(RESIDUAL_SAMPLE));
         }
+        let columns: Vec<&[T]> = scaled.columns[0].iter().map(Vec::as_slice).collect();
         let placed = place_all(&columns, &requests, &options)?;
-        for (family, options) in grower.families.iter().enumerate() {
-            let [first, end] =
-                [family, family + 1].map(|family| tuples.partition_point(|tuple| tuple.0 < family));
+        for (family, options) in families.iter().enumerate() {
+            let [first, end] = [family, family + 1]
+                .map(|family| tuples.partition_point(|tuple| tuple.family < family));
             PlacementReport::of(options, &placed[first..end])
-                .inspect(|report| observer(Event::Placed(report)));
+                .inspect(|report| (self.observer)(Event::Placed(report)));
         }
-
-        let done = AtomicUsize::new(0);
-        let fit =
-            |(placed, (family, columns, _)): (rbf_place::Placed, &(usize, Vec<usize>, f64))| {
-                let neuron = Neuron::new(grower.families[*family], placed.start, 1)?;
-                let [train, dev] = [0, 1].map(|part| {
-                    self.rows[part].samples(
-                        columns.iter().map(|&at| &scaled[part][at][..]).collect(),
-                        self.targets[part],
-                    )
-                });
-                let parameters = self.train(
-                    grower,
-                    &neuron,
-                    &train,
-                    self.number + columns.iter().sum::<usize>(),
-                )?;
-                let kernel = neuron.bake(&parameters)?.kernel()?;
-                observer(Event::Fitting(
-                    (done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / tuples.len() as f64,
-                ));
-                let sources: Vec<usize> =
-                    columns.iter().map(|&at| self.sources[at % width]).collect();
-                let score = CandidateScore {
-                    family: *family,
-                    sources: sources.clone(),
-                    train_error: train.loss(&kernel)?,
-                    dev_error: dev.loss(&kernel)?,
-                };
-                let units = columns.iter().map(|&at| units[at]).collect();
-                Ok((Cell { neuron, parameters, sources, units, layer: self.number }, score))
-            };
-        let fitted = placed
-            .into_par_iter()
-            .zip(&tuples)
-            .with_max_len(1)
-            .map(fit)
-            .collect::<Result<Vec<_>, Error>>()?;
-        let (cells, scores) = fitted.into_iter().unzip();
-        Ok(Candidates { cells, scores, deviations: tuples.iter().map(|tuple| tuple.2).collect() })
+        let neurons = placed.into_iter().zip(tuples);
+        neurons
+            .map(|(placed, tuple)| Ok(Neuron::new(families[tuple.family], placed.start, 1)?))
+            .collect()
     }
 
-    /// Most steps are taken on a share of the rows. They are mixed, which makes any stretch a fair
-    /// sample, and each `turn` takes another. On a residual, which is mostly noise, all steps are:
+    /// Keeps as many candidates as selection looks at: those whose bumps fit best as they lie.
+    fn screen(
+        &self,
+        placed: Vec<(Neuron, Tuple)>,
+        scaled: &Scaled<T>,
+    ) -> Result<Vec<(Neuron, Tuple)>, Error> {
+        let most = POOL * self.grower.config.nbest_neurons;
+        if placed.len() <= most {
+            return Ok(placed);
+        }
+        let trainer = TrainConfig { steps: 0, ..self.grower.config.train }.check()?;
+        let try_out = |(neuron, tuple): (Neuron, Tuple)| {
+            let rows = share(&self.samples(scaled, &tuple, 0), MOST_ROWS, self.number);
+            Ok((trainer.train(&neuron, &rows, None, &|_| {})?.outcome.loss, (neuron, tuple)))
+        };
+        let mut tried = placed.into_par_iter().map(try_out).collect::<Result<Vec<_>, Error>>()?;
+        tried.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(tried.into_iter().take(most).map(|(_, candidate)| candidate).collect())
+    }
+
+    /// Most steps are taken on a share of the rows. On a residual, which is mostly noise, all are:
     /// candidates that saw different rows make different mistakes, and the head averages them out.
     ///
     /// The dev rows do not stop it. Hundreds of candidates, each stopped where it suits the dev
     /// rows, would together fit those rows, and their error would no longer say when to stop growing.
     fn train(
         &self,
-        grower: &Grower,
         neuron: &Neuron,
         rows: &Samples<'_, T>,
         turn: usize,
@@ -155,14 +196,12 @@ impl<T: Real> Layer<'_, T> {
         let per_parameter =
             if self.is_residual { 2 * ROWS_PER_PARAMETER } else { ROWS_PER_PARAMETER };
         let enough = (per_parameter * neuron.parameter_count()).min(MOST_ROWS).next_multiple_of(64);
-        let shares = rows.len() / enough;
-        let first = turn % shares.max(1) * enough;
-        let share = if shares < 2 { rows.clone() } else { rows.rows(first..first + enough) };
+        let (share, grower) = (share(rows, enough, turn), self.grower);
         let mut config = grower.config.train;
         if self.is_residual {
             config.ridge_alpha += grower.config.residual_ridge / share.len() as f64;
         }
-        if self.is_residual || shares < 2 {
+        if self.is_residual || share.len() == rows.len() {
             return Ok(config.check()?.train(neuron, &share, None, &|_| {})?.parameters);
         }
         let last = config.steps / 8;
@@ -176,5 +215,14 @@ impl<T: Real> Layer<'_, T> {
             .check()?
             .resume(neuron, &start.parameters, rows, None, &|_| {})?
             .parameters)
+    }
+}
+
+/// About `len` rows, or all if they do not make two such shares. The rows are mixed, which makes
+/// any stretch a fair sample, and each `turn` takes another.
+fn share<'a, T: Real>(rows: &Samples<'a, T>, len: usize, turn: usize) -> Samples<'a, T> {
+    match rows.len() / len {
+        0 | 1 => rows.clone(),
+        shares => rows.rows(turn % shares * len..(turn % shares + 1) * len),
     }
 }

@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod backprop;
 mod candidates;
 mod config;
 mod finetune;
 mod graph;
 mod grow;
+mod growth;
 mod head;
 mod layer;
 mod report;
@@ -13,4 +15,4 @@ mod signals;
 
 pub use config::{GrowConfig, Grower, Selection};
 pub use rbf_train::Error;
-pub use report::{CandidateScore, Event, GrowReport, LayerReport, Observer};
+pub use report::{CandidateScore, Event, FineTuning, GrowReport, LayerReport, Observer};

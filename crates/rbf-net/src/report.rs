@@ -37,7 +37,7 @@ pub struct LayerReport {
     pub layer: usize,
     /// Whether it was fitted to what earlier layers left unexplained.
     pub is_residual: bool,
-    /// Every candidate.
+    /// Every candidate that was fitted. On a residual, the weakest are dropped before that.
     pub candidates: Vec<CandidateScore>,
     /// The places of the survivors in `candidates`, in the order chosen.
     pub survivors: Vec<usize>,
@@ -59,5 +59,16 @@ pub struct GrowReport {
     /// Its dev error before fine-tuning.
     pub dev_error: f64,
     /// The fine-tuning, if there was any.
-    pub finetuning: Option<Outcome>,
+    pub finetuning: Option<FineTuning>,
+}
+
+/// Training all parameters at once: by Adam, and then by L-BFGS.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FineTuning {
+    /// The step of Adam that was kept. 0 if none lowered the dev error.
+    pub steps: usize,
+    /// What L-BFGS did. It needs dev rows.
+    pub polish: Option<Outcome>,
+    /// The dev error at the end.
+    pub dev_error: f64,
 }

@@ -1,14 +1,15 @@
-//! Choosing a layer's survivors. Outputs are computed as they are needed, so memory follows the
-//! number of survivors and not that of candidates.
+//! Choosing a layer's survivors. Outputs are computed as they are needed, so that memory never
+//! holds rows times candidates.
 
 use crate::graph::Cell;
 use crate::head;
 use crate::signals::{Signals, widened};
-use rayon::prelude::*;
-use rbf_core::{Error, Matrix, Real};
+use rbf_core::{Error, Matrix, Real, Rows, Scratch};
+use rbf_train::reduce_rows;
+use std::ops::Range;
 
 /// Selection by gain looks at this many candidates per survivor.
-const POOL: usize = 8;
+pub const POOL: usize = 8;
 
 /// Takes `ranked` in order, but passes over a candidate if less than `threshold` of its centred
 /// dev output's norm is left after removing the survivors' directions.
@@ -54,12 +55,21 @@ pub fn by_gain<T: Real>(
     penalty: f64,
 ) -> Result<Vec<usize>, Error> {
     let pool = &ranked[..ranked.len().min(POOL * count)];
-    let outputs = pool
-        .par_iter()
-        .map(|&candidate| train.output_of(&cells[candidate]))
-        .collect::<Result<Vec<_>, _>>()?;
-    let columns = outputs.iter().map(Vec::as_slice).chain(train.columns(kept)).collect();
-    let sums = head::products(&train.samples(columns, target))?;
+    let kernels = pool.iter().map(|&at| cells[at].block()?.kernel());
+    let kernels = kernels.collect::<Result<Vec<_>, Error>>()?;
+    let stretch = |range: Range<usize>| {
+        let (mut outputs, scratch) =
+            (vec![vec![T::default(); range.len()]; pool.len()], &mut Scratch::new());
+        for ((&at, kernel), output) in pool.iter().zip(&kernels).zip(&mut outputs) {
+            let inputs = train.columns(&cells[at].sources);
+            kernel.predict(Rows::by_column(&inputs)?.slice(range.clone()), output, scratch)?;
+        }
+        let mut rows = train.samples(train.columns(kept), target).rows(range);
+        rows.inputs.splice(..0, outputs.iter().map(Vec::as_slice));
+        head::products(&rows)
+    };
+    let cost = (pool.len() + kept.len()).pow(2) + 200 * pool.len();
+    let sums = reduce_rows(target.len(), cost, &stretch, &|sums, other| sums.merge(&other))?;
     let target = sums.design_len();
 
     // Gaussian elimination: what is left of each product once the chosen columns are removed.

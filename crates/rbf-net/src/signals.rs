@@ -4,7 +4,11 @@ use crate::graph::Cell;
 use rbf_core::{Error, Real, Rows, Scratch};
 use rbf_train::{Frame, Samples, Unit};
 
+/// So many rows judge a network, or fit a head, about as well as any more.
+pub const ENOUGH_ROWS: usize = 1 << 17;
+
 /// The training rows, or the dev rows. Survivors join the inputs of the frame as they are chosen.
+#[derive(Clone)]
 pub struct Signals<T> {
     pub frame: Frame<T>,
     /// One over the variance of the target, in working units.
@@ -15,6 +19,15 @@ pub struct Signals<T> {
 impl<T: Real> Signals<T> {
     pub fn target(&self) -> &[T] {
         &self.frame.targets[0]
+    }
+
+    /// Keeps the first `rows` rows, which are a fair sample.
+    pub fn truncate(&mut self, rows: usize) {
+        let Frame { inputs, targets, weights } = &mut self.frame;
+        for column in inputs.iter_mut().chain(targets).chain(weights) {
+            column.truncate(rows);
+            column.shrink_to_fit();
+        }
     }
 
     /// These inputs with this target, uncensored.
@@ -34,7 +47,7 @@ impl<T: Real> Signals<T> {
     }
 
     pub fn output_of(&self, cell: &Cell) -> Result<Vec<T>, Error> {
-        self.predict(&cell.block(&cell.parameters)?, &cell.sources)
+        self.predict(&cell.block()?, &cell.sources)
     }
 
     pub fn predict(&self, block: &rbf_core::Block, sources: &[usize]) -> Result<Vec<T>, Error> {

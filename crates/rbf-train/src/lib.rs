@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod adam;
 mod dataset;
 mod descent;
 mod error;
@@ -15,6 +16,7 @@ mod trainer;
 mod units;
 mod warp;
 
+pub use adam::{Adam, Pace, draw_batch};
 pub use dataset::{Column, Dataset, Dev};
 pub use descent::{Descent, Outcome, Progress, Trainable};
 pub use error::Error;

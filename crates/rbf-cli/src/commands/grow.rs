@@ -43,12 +43,12 @@ impl Args {
         };
         let (network, report) = grower.grow(&data, &dev, &observer).context(tables.file.clone())?;
         drop(progress);
-        if let Some(outcome) = report.finetuning {
-            let [before, after] = [report.dev_error, outcome.dev_error.unwrap_or(outcome.loss)]
-                .map(|error| rounded(error, 4));
+        if let Some(tuning) = report.finetuning {
+            let [before, after] = [report.dev_error, tuning.dev_error].map(|e| rounded(e, 4));
             console::log(format_args!(
-                "fine-tuning took the error from {before} to {after}; {}",
-                outcome.summary
+                "fine-tuning took the error from {before} to {after}, in {} steps of Adam and {} of L-BFGS",
+                tuning.steps,
+                tuning.polish.map_or(0, |outcome| outcome.best_iteration)
             ));
         }
         self.training.save(&network, &data)?;

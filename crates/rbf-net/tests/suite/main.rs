@@ -117,6 +117,16 @@ fn growth_stops_after_the_given_layers_without_the_given_gain() {
 }
 
 #[test]
+fn fine_tuning_lowers_the_error_on_new_rows_of_noisy_data() {
+    let (train, test) =
+        (Random::new(12).table(3000, 4, 0.3, nested), Random::new(13).table(1000, 4, 0.0, nested));
+    let [grown, tuned] = [0, 2000].map(|finetune_steps| {
+        1.0 - r2(&grow(GrowConfig { finetune_steps, ..small() }, &train).0, &test)
+    });
+    assert!(tuned < 0.8 * grown, "{tuned} against {grown}");
+}
+
+#[test]
 fn each_kmeans_mode_is_used_and_reported() {
     let table = Random::new(5).table(1000, 4, 0.1, nested);
     for (mode, sample, streams) in [

@@ -5,8 +5,8 @@
 
 use super::member::{Member, Trial, affordable_centers};
 use super::workspace::{Part, Workspace};
-use crate::{Error, Search};
-use rand::{RngExt, SeedableRng};
+use crate::{Adam, Error, Pace, Search, draw_batch};
+use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rbf_core::NeuronConfig;
 use std::ops::Range;
@@ -64,43 +64,26 @@ fn train(
     let steps = (passes * (stretch.end - stretch.start)) as usize;
 
     // What all centres share moves slowly. Decay draws widths to the common shape.
-    let (mut rates, mut decays) =
-        (vec![RATE; neuron.parameter_count()], vec![0.0; neuron.parameter_count()]);
+    let mut paces = vec![Pace { rate: RATE, decay: 0.0 }; neuron.parameter_count()];
     for (range, rate, decay) in [
         (&layout.rho, 1.0, 0.01),
         (&layout.scale, 0.3, 0.0),
         (&layout.map, 0.2, 0.01),
         (&layout.weights, 0.5, 0.1),
     ] {
-        rates[range.clone()].fill(RATE * rate);
-        decays[range.clone()].fill(decay);
+        paces[range.clone()].fill(Pace { rate: RATE * rate, decay });
     }
-    let mut parameters = member.parameters.clone();
-    let (mut velocity, mut energy) = (vec![0.0; rates.len()], vec![0.0; rates.len()]);
+    let mut adam = Adam::new(member.parameters.iter().copied().zip(paces), steps);
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(steps as u64);
     for step in 1..=steps {
-        // Starts before 0 and past the end give the outer rows their turn as often as the others.
-        let first = (random.random_range(0..(rows.len() + BATCH) as u64) as usize)
-            .saturating_sub(BATCH)
-            .min(rows.len().saturating_sub(BATCH));
-        let batch = rows.rows(first..first + BATCH);
-        let block = neuron.bake(&parameters)?;
+        let batch = rows.rows(draw_batch(rows.len(), BATCH, random));
+        let block = neuron.bake(adam.position())?;
         let block = if workspace.saturated { workspace.limited(block)? } else { block };
-        let gradient = neuron.pull_back(&parameters, &batch.gradient(&block.kernel()?)?)?;
-
-        let done = step as f64 / steps as f64;
-        let pace = (20.0 * done).min(1.0)
-            * (1.0 - (1.0 - LAST_RATE) * (stretch.start + done * (stretch.end - stretch.start)));
-        let (warm, warmer) =
-            (1.0 / (1.0 - 0.9f64.powi(step as i32)), 1.0 / (1.0 - 0.99f64.powi(step as i32)));
-        let (floor, recent) = (1e-5 * batch.terms(), (6.0 / step as f64).min(1.0));
-        for (at, slope) in gradient.into_iter().enumerate() {
-            velocity[at] += 0.1 * (slope - velocity[at]);
-            energy[at] += 0.01 * (slope * slope + 1e-30 - energy[at]);
-            let direction = warm * velocity[at] / ((warmer * energy[at]).sqrt() + floor);
-            parameters[at] -= pace * rates[at] * (direction + decays[at] * parameters[at]);
-            member.parameters[at] += recent * (parameters[at] - member.parameters[at]);
-        }
+        let gradient = neuron.pull_back(adam.position(), &batch.gradient(&block.kernel()?)?)?;
+        let done = stretch.start + step as f64 / steps as f64 * (stretch.end - stretch.start);
+        let per_term = 1.0 / batch.terms();
+        adam.step(gradient.into_iter().map(|sum| sum * per_term), 1.0 - (1.0 - LAST_RATE) * done);
     }
+    member.parameters = adam.mean().to_vec();
     Ok(member)
 }
