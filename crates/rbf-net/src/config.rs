@@ -86,7 +86,7 @@ impl Default for GrowConfig {
             censor_at: None,
             finetune_steps: 2000,
             place: PlaceOptions::default(),
-            residual_ridge: 3.0,
+            residual_ridge: 12.0,
             train: TrainConfig { steps: 10, ridge_alpha: 1e-4, ..TrainConfig::default() },
         }
     }
