@@ -3,6 +3,10 @@ use atomic_write_file::AtomicWriteFile;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
+
+/// Once so much is appended, the disk starts on it, so that the commit has little to wait for.
+const FLUSH_BYTES: usize = 16 << 20;
 
 /// A file that takes its new content at [`OutputFile::commit`], all at once. Until then, and if
 /// anything fails or the process is killed, an earlier file of that name stays whole.
@@ -14,9 +18,40 @@ pub struct OutputFile {
 
 #[derive(Debug)]
 enum Sink {
-    Staged(AtomicWriteFile),
+    Staged(Staged),
     /// A device or a pipe, which must not be replaced by a file.
     Direct(File),
+}
+
+#[derive(Debug)]
+struct Staged {
+    file: AtomicWriteFile,
+    unflushed: usize,
+    flushing: Option<JoinHandle<io::Result<()>>>,
+}
+
+impl Staged {
+    fn open(path: &Path) -> io::Result<Sink> {
+        Ok(Sink::Staged(Self { file: AtomicWriteFile::open(path)?, unflushed: 0, flushing: None }))
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.unflushed += bytes.len();
+        if self.unflushed >= FLUSH_BYTES && self.flushing.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.finish_flushing()?;
+            let file = self.file.as_file().try_clone()?;
+            self.flushing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+            self.unflushed = 0;
+        }
+        Ok(())
+    }
+
+    /// The system reports a failed write only once, so no flush may go unread.
+    fn finish_flushing(&mut self) -> io::Result<()> {
+        let lost = |_| Err(io::Error::other("the flush to disk stopped"));
+        self.flushing.take().map_or(Ok(()), |flush| flush.join().unwrap_or_else(lost))
+    }
 }
 
 impl OutputFile {
@@ -26,8 +61,8 @@ impl OutputFile {
             Ok(existing) if !existing.is_file() => {
                 File::options().write(true).open(path).map(Sink::Direct)
             }
-            Ok(_) => path.canonicalize().and_then(AtomicWriteFile::open).map(Sink::Staged),
-            Err(_) => AtomicWriteFile::open(path).map(Sink::Staged),
+            Ok(_) => path.canonicalize().and_then(|path| Staged::open(&path)),
+            Err(_) => Staged::open(path),
         };
         Ok(Self { path: path.into(), sink: sink.map_err(|error| failed(path, error))? })
     }
@@ -42,7 +77,7 @@ impl OutputFile {
     /// Adds to the new content.
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
         match &mut self.sink {
-            Sink::Staged(file) => file.write_all(bytes),
+            Sink::Staged(staged) => staged.append(bytes),
             Sink::Direct(file) => file.write_all(bytes),
         }
         .map_err(|error| failed(&self.path, error))
@@ -50,8 +85,9 @@ impl OutputFile {
 
     /// Puts the new content in place.
     pub fn commit(self) -> Result<(), Error> {
-        let Sink::Staged(file) = self.sink else { return Ok(()) };
-        file.commit().map_err(|error| failed(&self.path, error))
+        let Sink::Staged(mut staged) = self.sink else { return Ok(()) };
+        let committed = staged.finish_flushing().and_then(|()| staged.file.commit());
+        committed.map_err(|error| failed(&self.path, error))
     }
 }
 

@@ -23,7 +23,7 @@ use std::io::Read;
 use std::path::Path;
 
 /// Text is read in blocks of at least this size, and parsed in stretches, a stretch per task.
-const BLOCK_BYTES: usize = 4 << 20;
+const BLOCK_BYTES: usize = MAX_LINE_BYTES + STRETCH_BYTES;
 const STRETCH_BYTES: usize = 128 << 10;
 
 /// What the caller knows about a table.
@@ -43,6 +43,8 @@ pub struct TableReader<'a> {
     /// Text that is read and not yet parsed, and the number of lines before it.
     pending: Vec<u8>,
     lines: usize,
+    /// The buffer that the next block is read into.
+    ahead: Vec<u8>,
     layout: Layout,
     names: Vec<String>,
     decimal: Option<Decimal>,
@@ -87,7 +89,7 @@ impl<'a> TableReader<'a> {
             source,
             exhausted,
             pending,
-            lines: layout.start.1,
+            lines: layout.start.1, ahead: Vec::new(),
             layout,
             names,
             decimal: options.decimal,
@@ -208,8 +210,7 @@ impl<'a> TableReader<'a> {
             exists.map_err(|error| Cause::from(error).in_file(&self.file))?;
         }
         if !self.exhausted {
-            let len = BLOCK_BYTES.max(MAX_LINE_BYTES) + STRETCH_BYTES;
-            self.exhausted = fill(&mut self.source, &mut self.pending, len)
+            self.exhausted = fill(&mut self.source, &mut self.pending, BLOCK_BYTES)
                 .map_err(|cause| cause.in_file(&self.file))?;
         }
         if self.pending.is_empty() {
@@ -229,8 +230,16 @@ impl<'a> TableReader<'a> {
             decimal: self.decimal.unwrap_or(Decimal::Point),
             wanted,
         };
-        let results: Vec<_> =
-            stretches.into_par_iter().map(|stretch| parser.parse(&self.pending[stretch])).collect();
+        let parse = |stretch| parser.parse(&self.pending[stretch]);
+        // One thread reads the next block while the others parse this one.
+        let (exhausted, results) = rayon::join(
+            || {
+                self.ahead.clear();
+                self.ahead.extend_from_slice(&self.pending[len..]);
+                Ok(self.exhausted || fill(&mut self.source, &mut self.ahead, BLOCK_BYTES)?)
+            },
+            || stretches.into_par_iter().with_max_len(1).map(parse).collect::<Vec<_>>(),
+        );
         let mut block = Vec::with_capacity(results.len());
         for result in results {
             let mut parsed = result.map_err(|failure| locate(self.lines, failure))?;
@@ -240,7 +249,8 @@ impl<'a> TableReader<'a> {
             self.lines += parsed.line_count;
             block.push(parsed);
         }
-        self.pending.drain(..len);
+        self.exhausted = exhausted.map_err(|cause: Cause| cause.in_file(&self.file))?;
+ std::mem::swap(&mut self.pending, &mut self.ahead);
         Ok(Some(block))
     }
 
