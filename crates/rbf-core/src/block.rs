@@ -78,6 +78,21 @@ impl BlockSpec {
         Self { output_weights, linear_weights: Some(weights), bias, ..Self::default() }
     }
 
+    pub(crate) fn with_readout(self, weights: &Matrix) -> Result<Self, Error> {
+        let (count, outputs) = (self.centers.rows(), weights.rows());
+        let linear = self.linear_weights.as_ref().map(Matrix::columns);
+        let len = count + linear.unwrap_or(0) + usize::from(!self.normalize);
+        Error::require_size("weights per output", len, weights.columns())?;
+        let constant = |k: usize| if self.normalize { 0.0 } else { weights[k][len - 1] };
+        Ok(Self {
+            output_weights: Matrix::from_fn(outputs, count, |k, i| weights[k][i]),
+            linear_weights: linear
+                .map(|m| Matrix::from_fn(outputs, m, |k, j| weights[k][count + j])),
+            bias: (0..outputs).map(constant).collect(),
+            ..self
+        })
+    }
+
     /// Checks every size and value, and names the first part that is wrong.
     pub fn check(self) -> Result<Block, Error> {
         let block = Block(self);
@@ -202,19 +217,7 @@ impl Block {
     /// The same bumps with other weights: one row per output, in the order of the design row
     /// (see [`Kernel::design_len`]), as least squares gives them.
     pub fn with_readout(self, weights: &Matrix) -> Result<Self, Error> {
-        let (count, outputs) = (self.center_count(), weights.rows());
-        let linear = self.linear_weights.as_ref().map(Matrix::columns);
-        let len = count + linear.unwrap_or(0) + usize::from(!self.normalize);
-        Error::require_size("weights per output", len, weights.columns())?;
-        let constant = |k: usize| if self.normalize { 0.0 } else { weights[k][len - 1] };
-        let spec = BlockSpec {
-            output_weights: Matrix::from_fn(outputs, count, |k, i| weights[k][i]),
-            linear_weights: linear
-                .map(|m| Matrix::from_fn(outputs, m, |k, j| weights[k][count + j])),
-            bias: (0..outputs).map(constant).collect(),
-            ..self.0
-        };
-        spec.check()
+        self.0.with_readout(weights)?.check()
     }
 
     /// The parameters, to change and check again.

@@ -1,4 +1,4 @@
-use crate::kernel::Graph;
+use crate::kernel::{ByAxis, Graph};
 use crate::{Error, InstructionSet, Kernel, Network, Real, Rows, Scratch};
 use alloc::vec::Vec;
 
@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 #[derive(Clone, Debug)]
 pub struct Evaluator<T: Real> {
     kernels: Vec<Kernel<T>>,
+    by_axis: Vec<ByAxis<T>>,
     inputs: usize,
     outputs: Vec<usize>,
     scratch: Scratch<T>,
@@ -17,11 +18,13 @@ impl<T: Real> Evaluator<T> {
     pub(crate) fn new(network: &Network) -> Result<Self, Error> {
         let wired = |node: &crate::Node| Ok(node.block.kernel()?.reading(&node.sources));
         let kernels = network.nodes.iter().map(wired).collect::<Result<Vec<_>, Error>>()?;
+        let by_axis: Vec<_> = kernels.iter().map(ByAxis::of).collect();
         let inputs = network.inputs.len();
         let outputs: Vec<usize> = network.outputs.iter().map(|output| output.signal).collect();
         let mut scratch = Scratch::new();
-        Graph { kernels: &kernels, inputs, outputs: &outputs }.reserve(&mut scratch);
-        Ok(Self { kernels, inputs, outputs, scratch })
+        Graph { kernels: &kernels, by_axis: &by_axis, inputs, outputs: &outputs }
+            .reserve(&mut scratch);
+        Ok(Self { kernels, by_axis, inputs, outputs, scratch })
     }
 
     /// Runs on the given instruction set instead of the best one.
@@ -42,7 +45,7 @@ impl<T: Real> Evaluator<T> {
 
     /// Writes the outputs for every row, row by row.
     pub fn predict(&mut self, rows: Rows<'_, T>, outputs: &mut [T]) -> Result<(), Error> {
-        let graph = Graph { kernels: &self.kernels, inputs: self.inputs, outputs: &self.outputs };
-        graph.predict(rows, outputs, &mut self.scratch)
+        let Self { kernels, by_axis, inputs, outputs: shown, scratch } = self;
+        Graph { kernels, by_axis, inputs: *inputs, outputs: shown }.predict(rows, outputs, scratch)
     }
 }

@@ -129,6 +129,7 @@ impl Neuron {
         let rotation = (!map.is_empty())
             .then(|| Matrix::from_fn(dim, dim, |i, j| map[i * dim + j] + f64::from(i == j)));
 
+        let (weights, len) = (&parameters[self.layout.weights.clone()], self.options.design_len());
         let spec = BlockSpec {
             centers,
             widths,
@@ -140,8 +141,7 @@ impl Neuron {
             activation: self.options.activation,
             ..BlockSpec::default()
         };
-        let weights = parameters[self.layout.weights.clone()].to_vec();
-        spec.check()?.with_readout(&Matrix::new(self.outputs, self.options.design_len(), weights)?)
+        spec.with_readout(&Matrix::new(self.outputs, len, weights.to_vec())?)?.check()
     }
 
     /// Turns a gradient for the block baked from `parameters` into one for the parameters.

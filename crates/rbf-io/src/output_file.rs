@@ -38,7 +38,9 @@ impl Staged {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all(bytes)?;
         self.unflushed += bytes.len();
-        if self.unflushed >= FLUSH_BYTES && self.flushing.as_ref().is_none_or(JoinHandle::is_finished) {
+        if self.unflushed >= FLUSH_BYTES
+            && self.flushing.as_ref().is_none_or(JoinHandle::is_finished)
+        {
             self.finish_flushing()?;
             let file = self.file.as_file().try_clone()?;
             self.flushing = Some(thread::Builder::new().spawn(move || file.sync_data())?);

@@ -1,4 +1,5 @@
 use crate::Error;
+use rayon::prelude::*;
 use rbf_core::{Input, Network, NetworkSpec, Node, Output, Rows};
 use rbf_place::{ColumnStatistics, mixed_order, sample_rows};
 use std::borrow::Cow;
@@ -48,7 +49,11 @@ impl<'a> Dataset<'a> {
         rbf_core::Error::require_count("inputs", 1, rbf_core::MAX_COLUMNS, inputs.len())?;
         rbf_core::Error::require_count("targets", 1, rbf_core::MAX_COLUMNS, targets.len())?;
         let rows = inputs[0].values.len();
-        inputs.iter().chain(&targets).try_for_each(|c| c.check(rows, "finite", f64::is_finite))?;
+        let columns = inputs.par_iter().chain(&targets);
+        columns
+            .map(|c| c.check(rows, "finite", f64::is_finite))
+            .find_first(Result::is_err)
+            .transpose()?;
         Ok(Self { inputs, targets, weights: None, rows: None })
     }
 
@@ -65,7 +70,7 @@ impl<'a> Dataset<'a> {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.rows.as_ref().map_or(self.inputs[0].values.len(), |rows| rows.len())
+        self.rows.as_ref().map_or(self.targets[0].values.len(), |rows| rows.len())
     }
 
     /// Whether there are no rows.
@@ -149,7 +154,7 @@ impl<'a> Dataset<'a> {
             signal: first + k,
         };
         NetworkSpec {
-            inputs: self.inputs.iter().map(input).collect(),
+            inputs: self.inputs.par_iter().map(input).collect(),
             outputs: self.targets.iter().enumerate().map(output).collect(),
             nodes,
             ..NetworkSpec::default()

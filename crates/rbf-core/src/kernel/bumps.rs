@@ -70,6 +70,17 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         } else {
             self.bumps::<false>(kernel, forward);
         }
+        self.summarize(kernel, forward, poison)
+    }
+
+    /// Sums the bumps, once they are filled in.
+    #[inline(always)]
+    pub fn summarize(
+        self,
+        kernel: &Kernel<T>,
+        forward: &mut Forward<'_, T>,
+        poison: Lanes<S, T, U>,
+    ) -> Summary<S, T, U> {
         let weights = &kernel.weights[..kernel.count];
         let [mut sum, mut first] = self.sum_and_combine(forward.bumps, weights);
         let mut scale = self.constant(1.0);
@@ -171,7 +182,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
 
     /// Fills `u`, `clamped` and `v`, and returns the poison.
     #[inline(always)]
-    fn standardize(
+    pub fn standardize(
         self,
         kernel: &Kernel<T>,
         signals: &[T],

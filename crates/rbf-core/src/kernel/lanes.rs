@@ -44,6 +44,12 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     /// The same operations on a single register.
     #[inline(always)]
     pub fn single(self) -> Ops<S, T, 1> {
+        self.resized()
+    }
+
+    /// The same operations on `V` registers.
+    #[inline(always)]
+    pub fn resized<const V: usize>(self) -> Ops<S, T, V> {
         Ops::new(self.simd)
     }
 

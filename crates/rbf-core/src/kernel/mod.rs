@@ -6,6 +6,7 @@
 mod backward;
 mod bumps;
 mod lanes;
+mod lone;
 mod math;
 mod nearest;
 mod normal;
@@ -14,6 +15,7 @@ mod real;
 mod scratch;
 
 pub use backward::{BlockGradient, Loss};
+pub(crate) use lone::ByAxis;
 pub use nearest::Nearest;
 pub use normal::NormalEquations;
 pub(crate) use predict::Graph;

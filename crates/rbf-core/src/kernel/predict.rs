@@ -1,4 +1,5 @@
 use super::lanes::Ops;
+use super::lone::ByAxis;
 use super::real::Job;
 use super::scratch::take;
 use super::{Kernel, Real, Scratch};
@@ -9,6 +10,8 @@ use fearless_simd::Simd;
 #[derive(Clone, Copy)]
 pub struct Graph<'a, T> {
     pub kernels: &'a [Kernel<T>],
+    /// One per kernel, to make a single row fast, or none.
+    pub by_axis: &'a [ByAxis<T>],
     pub inputs: usize,
     /// The signals to return. If empty, all that the kernels write.
     pub outputs: &'a [usize],
@@ -20,6 +23,13 @@ pub struct Pass<'a, T> {
     table: &'a mut [T],
 }
 
+impl<T: Copy> Pass<'_, T> {
+    #[inline(always)]
+    pub fn is_lone(&self) -> bool {
+        self.rows.len() == 1 && !self.graph.by_axis.is_empty()
+    }
+}
+
 impl<T: Real> Kernel<T> {
     /// Writes the outputs for every row, row by row.
     pub fn predict(
@@ -28,7 +38,12 @@ impl<T: Real> Kernel<T> {
         outputs: &mut [T],
         scratch: &mut Scratch<T>,
     ) -> Result<(), Error> {
-        let graph = Graph { kernels: core::slice::from_ref(self), inputs: self.dim, outputs: &[] };
+        let graph = Graph {
+            kernels: core::slice::from_ref(self),
+            by_axis: &[],
+            inputs: self.dim,
+            outputs: &[],
+        };
         graph.predict(rows, outputs, scratch)
     }
 }
@@ -69,15 +84,31 @@ impl<T: Real> Graph<'_, T> {
 
 impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     #[inline(always)]
-    pub fn predict(self, Pass { graph, rows, table }: Pass<'_, T>, mut memory: &mut [T]) {
+    pub fn predict<const LONE: bool>(
+        self,
+        Pass { graph, rows, table }: Pass<'_, T>,
+        mut memory: &mut [T],
+    ) {
         let signals = take(&mut memory, (graph.inputs + graph.written()) * Self::WIDTH);
         let width = graph.output_count();
         for first in (0..rows.len()).step_by(Self::WIDTH) {
-            self.gather(&rows, first, signals);
+            if LONE {
+                for (column, entry) in self.entries_mut(signals).take(graph.inputs).enumerate() {
+                    self.splat(rows.get(0, column)).store(entry);
+                }
+            } else {
+                self.gather(&rows, first, signals);
+            }
             let mut next = graph.inputs;
-            for kernel in graph.kernels {
+            for (at, kernel) in graph.kernels.iter().enumerate() {
                 let mut forward = self.forward_buffers(kernel, &mut &mut *memory);
-                let summary = self.forward(kernel, signals, &mut forward);
+                let summary = if LONE {
+                    let poison = self.standardize(kernel, signals, &mut forward);
+                    self.lone_bumps(kernel, &graph.by_axis[at], &mut forward);
+                    self.summarize(kernel, &mut forward, poison)
+                } else {
+                    self.forward(kernel, signals, &mut forward)
+                };
                 for output in 0..kernel.outputs {
                     let y = match kernel.measures_distance {
                         true => summary.poison.nan_or(self.coverage(&forward)),

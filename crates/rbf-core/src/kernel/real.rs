@@ -64,10 +64,11 @@ fn run<S: Simd, T: Real>(simd: S, job: Job<'_, T>, memory: &mut [T]) {
         };
     }
     match job {
+        Job::Predict(pass) if pass.is_lone() => apart!(wide.single().predict::<true>(pass, memory)),
         Job::Predict(pass) if pass.rows.len() <= <T::Native<S>>::LEN => {
-            apart!(Ops::<S, T, 1>::new(simd).predict(pass, memory));
+            apart!(wide.single().predict::<false>(pass, memory));
         }
-        Job::Predict(pass) => apart!(wide.predict(pass, memory)),
+        Job::Predict(pass) => apart!(wide.predict::<false>(pass, memory)),
         Job::Normal(pass) => apart!(wide.normal(pass, memory)),
         Job::Backward(pass) => apart!(wide.backward(pass, memory)),
         Job::Nearest(pass) => apart!(wide.nearest(pass, memory)),

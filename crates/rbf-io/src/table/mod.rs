@@ -89,7 +89,8 @@ impl<'a> TableReader<'a> {
             source,
             exhausted,
             pending,
-            lines: layout.start.1, ahead: Vec::new(),
+            lines: layout.start.1,
+            ahead: Vec::new(),
             layout,
             names,
             decimal: options.decimal,
@@ -250,7 +251,7 @@ impl<'a> TableReader<'a> {
             block.push(parsed);
         }
         self.exhausted = exhausted.map_err(|cause: Cause| cause.in_file(&self.file))?;
- std::mem::swap(&mut self.pending, &mut self.ahead);
+        std::mem::swap(&mut self.pending, &mut self.ahead);
         Ok(Some(block))
     }
 

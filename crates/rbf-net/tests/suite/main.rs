@@ -163,7 +163,8 @@ fn a_censored_target_is_followed_past_its_cap() {
         Random::new(7).table(500, 3, 0.0, sum),
     );
     let config = |censor_at| GrowConfig { censor_at, finetune_steps: 2000, ..small() };
-    let [plain, censored] = [None, Some(1.0)].map(|cap| 1.0 - r2(&grow(config(cap), &capped).0, &truth));
+    let [plain, censored] =
+        [None, Some(1.0)].map(|cap| 1.0 - r2(&grow(config(cap), &capped).0, &truth));
     assert!(censored < 0.5 * plain, "{censored} against {plain}");
 }
 

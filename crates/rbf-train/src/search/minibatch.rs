@@ -5,24 +5,29 @@
 
 use super::member::{Member, Trial, affordable_centers};
 use super::workspace::{Part, Workspace};
-use crate::{Adam, Error, Pace, Search, draw_batch};
+use crate::{Adam, Error, Pace, Samples, Search, draw_batch};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rbf_core::NeuronConfig;
 use std::ops::Range;
 
-const BATCH: usize = 256;
+/// A batch is two stretches of so many rows, for two threads.
+const STRETCH: usize = 256;
 const RATE: f64 = 0.03;
 /// The share of the schedule that runs before the dev rows judge. The rest is the refit.
 const JUDGED_AT: f64 = 0.8;
+/// A run is given up if, at this share of it, it is no nearer than this to beating its rival.
+const HOPELESS: [f64; 2] = [0.25, 0.98];
 /// The rate falls in a line, to this share of its start.
 const LAST_RATE: f64 = 0.3;
 const ROWS_PER_PARAMETER: usize = 4;
 const MOST_CENTERS: f64 = 192.0;
 
+/// `rival` is the error of a small neuron. Where that has found all there is, the trial ends early.
 pub fn trial(
     search: &Search,
     kind: NeuronConfig,
+    rival: f64,
     workspace: &Workspace,
 ) -> Result<Option<Trial>, Error> {
     let most = (MOST_CENTERS * search.config.effort.factor().sqrt()) as usize;
@@ -37,7 +42,12 @@ pub fn trial(
     }
     let part = &workspace.folds[0].train;
     let start = Member::placed(search, NeuronConfig { centers, ..kind }, part, 0)?;
-    Trial::of(vec![train(search, start, workspace, part, 0.0..JUDGED_AT)?], workspace).map(Some)
+    let mut run = Run::new(search, start, workspace, part, 0.0..JUDGED_AT);
+    let early = Trial::of(vec![run.advance_to(HOPELESS[0])?], workspace)?;
+    if early.error > HOPELESS[1] * rival {
+        return Ok(Some(early));
+    }
+    Trial::of(vec![run.advance_to(1.0)?], workspace).map(Some)
 }
 
 pub fn refit(
@@ -46,44 +56,71 @@ pub fn refit(
     workspace: &Workspace,
     all: &Part,
 ) -> Result<Member, Error> {
-    train(search, member, workspace, all, JUDGED_AT..1.0)
+    Run::new(search, member, workspace, all, JUDGED_AT..1.0).advance_to(1.0)
 }
 
-/// Runs a stretch of the schedule, and returns the mean of its later parameters.
-fn train(
-    search: &Search,
-    mut member: Member,
-    workspace: &Workspace,
-    part: &Part,
-    stretch: Range<f64>,
-) -> Result<Member, Error> {
-    let (neuron, rows) = (&member.neuron, part.single.samples());
-    let layout = neuron.layout();
-    let passes = (workspace.train_rows() as f64 / 4.0).clamp(4000.0, 16_000.0)
-        * search.config.effort.factor().sqrt();
-    let steps = (passes * (stretch.end - stretch.start)) as usize;
+/// One stretch of the schedule.
+struct Run<'a> {
+    member: Member,
+    workspace: &'a Workspace,
+    rows: Samples<'a, f32>,
+    schedule: Range<f64>,
+    adam: Adam,
+    random: Xoshiro256PlusPlus,
+    taken: usize,
+    steps: usize,
+}
 
-    // What all centres share moves slowly. Decay draws widths to the common shape.
-    let mut paces = vec![Pace { rate: RATE, decay: 0.0 }; neuron.parameter_count()];
-    for (range, rate, decay) in [
-        (&layout.rho, 1.0, 0.01),
-        (&layout.scale, 0.3, 0.0),
-        (&layout.map, 0.2, 0.01),
-        (&layout.weights, 0.5, 0.1),
-    ] {
-        paces[range.clone()].fill(Pace { rate: RATE * rate, decay });
+impl<'a> Run<'a> {
+    fn new(
+        search: &Search,
+        member: Member,
+        workspace: &'a Workspace,
+        part: &'a Part,
+        schedule: Range<f64>,
+    ) -> Self {
+        let whole = (workspace.train_rows() as f64 / 8.0).clamp(2000.0, 8000.0)
+            * search.config.effort.factor().sqrt();
+        let steps = (whole * (schedule.end - schedule.start)) as usize;
+
+        // What all centres share moves slowly. Decay draws widths to the common shape.
+        let layout = member.neuron.layout();
+        let mut paces = vec![Pace { rate: RATE, decay: 0.0 }; member.parameters.len()];
+        for (range, rate, decay) in [
+            (&layout.rho, 1.0, 0.01),
+            (&layout.scale, 0.3, 0.0),
+            (&layout.map, 0.2, 0.01),
+            (&layout.weights, 0.5, 0.1),
+        ] {
+            paces[range.clone()].fill(Pace { rate: RATE * rate, decay });
+        }
+        let adam = Adam::new(member.parameters.iter().copied().zip(paces), steps);
+        let (rows, random) = (part.single.samples(), SeedableRng::seed_from_u64(steps as u64));
+        Self { member, workspace, rows, schedule, adam, random, taken: 0, steps }
     }
-    let mut adam = Adam::new(member.parameters.iter().copied().zip(paces), steps);
-    let random = &mut Xoshiro256PlusPlus::seed_from_u64(steps as u64);
-    for step in 1..=steps {
-        let batch = rows.rows(draw_batch(rows.len(), BATCH, random));
-        let block = neuron.bake(adam.position())?;
-        let block = if workspace.saturated { workspace.limited(block)? } else { block };
-        let gradient = neuron.pull_back(adam.position(), &batch.gradient(&block.kernel()?)?)?;
-        let done = stretch.start + step as f64 / steps as f64 * (stretch.end - stretch.start);
-        let per_term = 1.0 / batch.terms();
-        adam.step(gradient.into_iter().map(|sum| sum * per_term), 1.0 - (1.0 - LAST_RATE) * done);
+
+    /// Goes on to this share of its steps, and returns the mean of its later parameters.
+    fn advance_to(&mut self, share: f64) -> Result<Member, Error> {
+        let Self { member, workspace, rows, schedule, adam, random, taken, steps } = self;
+        while (*taken as f64) < share * *steps as f64 {
+            *taken += 1;
+            let [a, b] = [(); 2].map(|()| rows.rows(draw_batch(rows.len(), STRETCH, random)));
+            let block = member.neuron.bake(adam.position())?;
+            let block = if workspace.saturated { workspace.limited(block)? } else { block };
+            let kernel = block.kernel()?;
+            let (sums, other) = rayon::join(|| a.gradient(&kernel), || b.gradient(&kernel));
+            let mut sums = sums?;
+            sums.merge(&other?);
+            let gradient = member.neuron.pull_back(adam.position(), &sums)?;
+
+            let done =
+                schedule.start + *taken as f64 / *steps as f64 * (schedule.end - schedule.start);
+            let per_term = 1.0 / (a.terms() + b.terms());
+            adam.step(
+                gradient.into_iter().map(|sum| sum * per_term),
+                1.0 - (1.0 - LAST_RATE) * done,
+            );
+        }
+        Ok(Member { parameters: adam.mean().to_vec(), ..member.clone() })
     }
-    member.parameters = adam.mean().to_vec();
-    Ok(member)
 }

@@ -31,7 +31,8 @@ pub fn search(
     dev: Option<&Dev<'_>>,
     progress: Progress<'_>,
 ) -> Result<(Network, SearchReport), Error> {
-    let whole = Workspace::new(data, dev)?;
+    let (fitted, given) = dev.unwrap_or(&Dev::Fraction(0.0)).split(data)?;
+    let whole = Workspace::new(&fitted, given.as_ref());
     let linear_rmse = linear_trial(&whole, LINEAR_RIDGES[0])?.attempt.rmse;
     let (workspace, mut race) = screen(search, whole)?;
 
@@ -50,18 +51,15 @@ pub fn search(
             } else {
                 leader.attempt.shape
             });
-        kind(
-            shape,
-            config.normalize.unwrap_or(leader.error < NORMALIZED_BELOW),
-            workspace.inputs.len(),
-        )
+        let normalize = config.normalize.unwrap_or(leader.error < NORMALIZED_BELOW);
+        (kind(shape, normalize, workspace.inputs.len()), leader.error)
     });
     if wide.is_some() {
         race.share = 0.5;
     }
     let (climbed, wide) = rayon::join(
         || race.climb(&workspace, usize::MAX, progress),
-        || wide.map_or(Ok(None), |kind| minibatch::trial(search, kind, &workspace)),
+        || wide.map_or(Ok(None), |(kind, rival)| minibatch::trial(search, kind, rival, &workspace)),
     );
     climbed?;
     let mut trials: Vec<Trial> = wide?.into_iter().collect();
@@ -85,7 +83,6 @@ pub fn search(
         };
         return Err(search.too_tight(size(&least, &workspace)));
     };
-    let fitted = dev.unwrap_or(&Dev::Fraction(0.0)).split(data)?.0;
     let blocks = parts
         .par_iter()
         .map(|&(trial, member)| finish(search, trial, member, &workspace, &fitted))
@@ -121,7 +118,7 @@ fn screen(search: &Search, mut workspace: Workspace) -> Result<(Workspace, Race<
         if relevant.is_empty() || relevant.len() == workspace.inputs.len() {
             break;
         }
-        let narrowed = workspace.keeping(&relevant);
+        let narrowed = workspace.clone().keeping(&relevant);
         let rival = pilot(&narrowed)?;
         // A weak input may pay only in a larger model, so a few are dropped only for a clear gain.
         let margin = if 2 * relevant.len() > workspace.inputs.len() { CLEAR_GAIN } else { 0.0 };

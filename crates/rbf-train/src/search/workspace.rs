@@ -1,6 +1,6 @@
 //! The rows of a search in working units, split into folds.
 
-use crate::{Dataset, Dev, Error, Frame, Samples, Unit, Units, solve_readout};
+use crate::{Dataset, Error, Frame, Samples, Unit, Units, solve_readout};
 use rayon::prelude::*;
 use rbf_core::{Block, BlockSpec, Matrix, Real, Rows, Scratch};
 use rbf_place::ColumnStatistics;
@@ -48,7 +48,7 @@ impl Part {
         let double: Frame<f64> = units.frame(&data.mixed());
         let narrow = |column: &Vec<f64>| column.iter().map(|&x| x as f32).collect();
         let single = Frame {
-            inputs: double.inputs.iter().map(narrow).collect(),
+            inputs: double.inputs.par_iter().map(narrow).collect(),
             targets: double.targets.iter().map(narrow).collect(),
             weights: double.weights.as_ref().map(narrow),
         };
@@ -61,13 +61,13 @@ impl Part {
 }
 
 impl Workspace {
-    pub fn new(data: &Dataset<'_>, dev: Option<&Dev<'_>>) -> Result<Self, Error> {
-        let (rest, given) = dev.unwrap_or(&Dev::Fraction(0.0)).split(data)?;
-        let rows = rest.sample(MOST_ROWS.min(MOST_CELLS / data.input_count()).max(SMALL));
-        let mut units = Units::standardizing(&rows);
-        units.inputs =
-            (0..rows.input_count()).into_par_iter().map(|j| Unit::taming(&rows.input(j))).collect();
-        let splits = match &given {
+    /// From the rows that may be fitted, and the dev rows if the user has `given` any.
+    pub fn new(rest: &Dataset<'_>, given: Option<&Dataset<'_>>) -> Self {
+        let rows = rest.sample(MOST_ROWS.min(MOST_CELLS / rest.input_count()).max(SMALL));
+        let inputs = (0..rows.input_count()).into_par_iter().map(|j| Unit::taming(&rows.input(j)));
+        let units =
+            Units { inputs: inputs.collect(), ..Units::standardizing(&rows.with_inputs(&[])) };
+        let splits = match given {
             Some(dev) => vec![(rows.clone(), dev.sample(10 * MOST_DEV_ROWS))],
             None if rows.len() >= SMALL => {
                 vec![rows.set_aside(((DEV_SHARE * rows.len() as f64) as usize).min(MOST_DEV_ROWS))]
@@ -96,45 +96,44 @@ impl Workspace {
         let limits = units.targets.iter().enumerate().map(limit).collect();
         let all = given.is_none().then(|| Part::new(&units, &rows));
         let whole = Self {
-            inputs: (0..data.input_count()).collect(),
+            inputs: (0..rest.input_count()).collect(),
             units,
             folds,
             all,
             limits,
             saturated,
         };
-        Ok(whole.keeping(&whole.distinct_inputs()))
+        let distinct = whole.distinct_inputs();
+        whole.keeping(&distinct)
     }
 
     /// The inputs that are neither constant nor a copy of an earlier one, and at least one.
     fn distinct_inputs(&self) -> Vec<usize> {
         let columns = &self.all.as_ref().unwrap_or(&self.folds[0].train).single.inputs;
-        let mut seen = std::collections::HashSet::new();
         let is_new = |&j: &usize| {
-            let bits: Vec<u32> = columns[j].iter().map(|x| x.to_bits()).collect();
-            columns[j].iter().any(|x| x.abs() > 0.1)
-                && bits.iter().any(|&b| b != bits[0])
-                && seen.insert(bits)
+            let column = &columns[j];
+            column.iter().any(|x| x.abs() > 0.1)
+                && column.iter().any(|&x| x != column[0])
+                && !columns[..j].contains(column)
         };
-        let kept: Vec<usize> = (0..columns.len()).filter(is_new).collect();
+        let kept: Vec<usize> = (0..columns.len()).into_par_iter().filter(is_new).collect();
         if kept.is_empty() { vec![0] } else { kept }
     }
 
     /// The same rows with only these of the inputs in use.
-    pub fn keeping(&self, kept: &[usize]) -> Self {
+    pub fn keeping(mut self, kept: &[usize]) -> Self {
         fn keep<V>(items: &mut Vec<V>, kept: &[usize]) {
             let mut places = 0..;
             items.retain(|_| places.next().is_some_and(|place| kept.binary_search(&place).is_ok()));
         }
-        let mut narrowed = self.clone();
-        keep(&mut narrowed.inputs, kept);
-        keep(&mut narrowed.units.inputs, kept);
-        narrowed.folds.iter_mut().for_each(|fold| keep(&mut fold.dev.inputs, kept));
-        for part in narrowed.folds.iter_mut().map(|fold| &mut fold.train).chain(&mut narrowed.all) {
+        keep(&mut self.inputs, kept);
+        keep(&mut self.units.inputs, kept);
+        self.folds.iter_mut().for_each(|fold| keep(&mut fold.dev.inputs, kept));
+        for part in self.folds.iter_mut().map(|fold| &mut fold.train).chain(&mut self.all) {
             keep(&mut part.single.inputs, kept);
             keep(&mut part.double.inputs, kept);
         }
-        narrowed
+        self
     }
 
     pub fn outputs(&self) -> usize {
