@@ -8,6 +8,9 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::time::Duration;
 
+/// No column of a table is padded to more than this.
+const BLANKS: &str = "                                                            ";
+
 /// Prints a result and a line end.
 pub fn print(result: impl Display) -> Result<()> {
     write(format!("{}\n", printable(result)).as_bytes())
@@ -28,7 +31,7 @@ pub fn log(line: impl Display) {
 }
 
 /// Names from a file must not steer the terminal.
-fn printable(text: impl Display) -> String {
+pub fn printable(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
@@ -78,17 +81,17 @@ pub fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let widest =
         |j: usize| rows.iter().filter_map(|row| row.get(j)).map(|c| c.chars().count()).max();
-    let widths: Vec<usize> = (0..columns).map(|j| widest(j).unwrap_or(0).min(60)).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate();
-        let cells = cells.map(|(j, (cell, &width))| {
-            if j == 0 || cell.contains(' ') && j + 1 == columns {
-                format!("  {cell:width$}")
-            } else {
-                format!("  {cell:>width$}")
-            }
-        });
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let widths: Vec<usize> =
+        (0..columns).map(|j| widest(j).unwrap_or(0).min(BLANKS.len())).collect();
+    let mut text = String::new();
+    for (index, row) in rows.iter().enumerate() {
+        text += if index > 0 { "\n" } else { "" };
+        for (j, (cell, width)) in row.iter().zip(&widths).enumerate() {
+            let padding = &BLANKS[..width.saturating_sub(cell.chars().count())];
+            let left = j == 0 || j + 1 == columns && cell.contains(' ');
+            text.extend(if left { ["  ", cell, padding] } else { ["  ", padding, cell] });
+        }
+        text.truncate(text.trim_end_matches(' ').len());
+    }
+    text
 }

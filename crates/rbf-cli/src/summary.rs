@@ -59,7 +59,7 @@ pub fn of_search(network: &Network, report: &SearchReport, goal: Option<f64>) ->
         } else {
             "on".into()
         };
-        let then = if held.refitted { ", before the final refit on all rows" } else { "" };
+        let then = if held.refitted { ", before the final refit" } else { "" };
         lines.push(format!("  measured {how} {} rows that also guided the fit{then}", held.rows));
     }
     let reached = report.held_out.as_ref().map_or(&report.chosen[0].rmse, |held| &held.rmse);

@@ -13,12 +13,22 @@ pub trait Syntax {
     /// Whether it has `+=` and its kin.
     const COMPOUND: bool = true;
 
+    /// What goes before and after the text of a comment.
+    const COMMENT: [&str; 2] = ["// ", ""];
+    /// The exponential and the natural logarithm.
+    const FUNCTIONS: [&str; 2] = ["exp", "log"];
+    /// The words before a test, after it, between the branches and at the end. `None` if the
+    /// language has `test ? value : otherwise`.
+    const IF_BLOCK: Option<[&str; 4]> = None;
+
     /// A number that is not negative.
-    fn literal(&self, value: f64) -> String;
+    fn literal(&self, value: f64) -> String {
+        digits(value, false)
+    }
 
-    fn function(&self, function: Function) -> String;
-
-    fn comment(&self, text: &str) -> String;
+    fn function(&self, function: Function) -> String {
+        Self::FUNCTIONS[usize::from(function == Function::Ln)].into()
+    }
 
     /// Lines that assign `value` if `test` holds, and else `otherwise` if there is one.
     fn conditional(
@@ -28,10 +38,13 @@ pub trait Syntax {
         value: &str,
         otherwise: Option<&str>,
     ) -> Vec<String> {
-        vec![match otherwise {
-            Some(otherwise) => assign(&format!("{test} ? {value} : {otherwise}")),
-            None => format!("if ({test}) {}", assign(value)),
-        }]
+        match (Self::IF_BLOCK, otherwise) {
+            (Some(words), _) => {
+                if_block(words, Self::INDENT, test, (assign(value), otherwise.map(assign)))
+            }
+            (None, Some(otherwise)) => vec![assign(&format!("{test} ? {value} : {otherwise}"))],
+            (None, None) => vec![format!("if ({test}) {}", assign(value))],
+        }
     }
 
     /// What goes before a variable that is assigned, perhaps for the `first` time.
@@ -100,6 +113,10 @@ pub trait Print: Syntax {
             text.extend([if line.is_empty() { "" } else { &margin }, &line, "\n"]);
         }
         text
+    }
+
+    fn comment(&self, text: &str) -> String {
+        Self::COMMENT.join(text)
     }
 
     fn comments(&self, lines: Vec<String>, depth: usize) -> String {

@@ -31,6 +31,8 @@ pub enum Error {
     Precision(&'static str),
 }
 
+/// How the rbf crates check their options, so that all their messages read alike.
+#[doc(hidden)]
 impl Error {
     /// A [`Error::Value`] from anything printable.
     pub fn value(name: &'static str, rule: impl Display, found: impl Display) -> Self {

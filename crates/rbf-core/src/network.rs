@@ -171,7 +171,7 @@ impl Network {
         })
     }
 
-    /// A name for each signal: an input's, or that of the node which writes it.
+    /// A name for each signal: an input's, an output's, or that of the node which writes it.
     pub fn signal_names(&self) -> Vec<String> {
         let mut names: Vec<String> = self.inputs.iter().map(|input| input.name.clone()).collect();
         for node in &self.nodes {
@@ -180,6 +180,7 @@ impl Network {
                 count => names.extend((1..=count).map(|k| format!("{}.{k}", node.name))),
             }
         }
+        self.outputs.iter().for_each(|output| names[output.signal].clone_from(&output.name));
         names
     }
 

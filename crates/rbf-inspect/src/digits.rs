@@ -2,7 +2,14 @@
 
 /// A number to `digits` significant digits, without trailing zeros.
 pub fn rounded(value: f64, digits: usize) -> String {
-    let value: f64 = format!("{value:.*e}", digits.max(1) - 1).parse().unwrap_or(value);
+    let shift = digits.max(1) as f64 - 1.0 - value.abs().log10().floor();
+    // Within these limits the power of ten is exact, and arithmetic is far cheaper than text.
+    let value = if (0.0..=22.0).contains(&shift) && digits <= 12 {
+        let power = 10f64.powi(shift as i32);
+        (value * power).round_ties_even() / power
+    } else {
+        format!("{value:.*e}", digits.max(1) - 1).parse().unwrap_or(value)
+    };
     if value == 0.0 || (1e-4..1e15).contains(&value.abs()) {
         format!("{}", value + 0.0)
     } else {

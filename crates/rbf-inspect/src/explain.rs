@@ -1,7 +1,7 @@
-use rbf_core::{Error, Evaluator, Kernel, Loss, Network, Rows, Scratch};
+use rbf_core::{Block, Error, Evaluator, Kernel, Loss, Network, Node, Rows, Scratch};
 
 /// Why a model gave its outputs for one row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Explanation {
     /// The model's outputs.
     pub outputs: Vec<f64>,
@@ -50,80 +50,85 @@ impl<'a> Explainer<'a> {
 
     /// Explains one row of inputs.
     pub fn explain(&mut self, row: &[f64]) -> Result<Explanation, Error> {
-        let network = self.network;
-        Error::require_size("inputs", network.inputs.len(), row.len())?;
-        let (mut signals, mut blocks) = (row.to_vec(), Vec::new());
-        for index in 0..network.nodes.len() {
-            let terms = self.terms(index, &signals)?;
-            signals.extend(&terms.outputs);
-            blocks.push(terms);
-        }
-        let slopes = network
-            .outputs
-            .iter()
-            .map(|output| self.slopes(output.signal, &signals))
-            .collect::<Result<_, _>>()?;
-        let mut score = [0.0];
-        let coverage =
-            self.coverage.as_mut().map(|meter| meter.predict_row(row, &mut score)).transpose()?;
-        let outputs = network.outputs.iter().map(|output| signals[output.signal]).collect();
-        Ok(Explanation { outputs, slopes, coverage: coverage.map(|()| score[0]), blocks })
+        Ok(self.explain_rows(Rows::one(row))?.swap_remove(0))
     }
 
-    fn terms(&mut self, index: usize, signals: &[f64]) -> Result<BlockTerms, Error> {
-        let (node, kernel) = (&self.network.nodes[index], &self.kernels[index]);
-        let (block, x): (_, Vec<f64>) =
-            (&node.block, node.sources.iter().map(|&source| signals[source]).collect());
-        let (mut design, mut outputs) =
-            (vec![0.0; kernel.design_len()], vec![0.0; block.output_count()]);
-        kernel.design(Rows::one(&x), &mut design, &mut self.scratch)?;
-        kernel.predict(Rows::one(&x), &mut outputs, &mut self.scratch)?;
+    /// Explains each row, many times faster than one by one. The result holds a few numbers per
+    /// row and centre, so pass a large table a [slice](Rows::slice) at a time.
+    pub fn explain_rows(&mut self, rows: Rows<'_, f64>) -> Result<Vec<Explanation>, Error> {
+        let (network, len) = (self.network, rows.len());
+        Error::require_size("inputs", network.inputs.len(), rows.width())?;
+        let mut explanations = vec![Explanation::default(); len];
+        let input = |j| (0..len).map(|row| rows.get(row, j)).collect();
+        let mut signals: Vec<Vec<f64>> = (0..rows.width()).map(input).collect();
+        for (Node { block, sources, .. }, kernel) in network.nodes.iter().zip(&self.kernels) {
+            let (x, design_len, width) =
+                (columns(&signals, sources), kernel.design_len(), block.output_count());
+            let (mut design, mut outputs) = (vec![0.0; len * design_len], vec![0.0; len * width]);
+            kernel.design(Rows::by_column(&x)?, &mut design, &mut self.scratch)?;
+            kernel.predict(Rows::by_column(&x)?, &mut outputs, &mut self.scratch)?;
+            let own = design.chunks(design_len).zip(outputs.chunks(width));
+            for (explanation, (design, outputs)) in explanations.iter_mut().zip(own) {
+                explanation.blocks.push(BlockTerms::of(block, design, outputs));
+            }
+            let output = |k| outputs.iter().skip(k).step_by(width).copied().collect();
+            signals.extend((0..width).map(output));
+        }
+        for output in &network.outputs {
+            let slopes = self.slopes(output.signal, &signals)?;
+            for (row, explanation) in explanations.iter_mut().enumerate() {
+                explanation.outputs.push(signals[output.signal][row]);
+                explanation.slopes.push(slopes.iter().map(|along| along[row]).collect());
+            }
+        }
+        if let Some(meter) = &mut self.coverage {
+            let mut scores = vec![0.0; len];
+            meter.predict(rows, &mut scores)?;
+            explanations.iter_mut().zip(scores).for_each(|(row, score)| row.coverage = Some(score));
+        }
+        Ok(explanations)
+    }
 
+    /// The slopes of one signal along each input, by back-propagation.
+    fn slopes(&mut self, signal: usize, signals: &[Vec<f64>]) -> Result<Vec<Vec<f64>>, Error> {
+        let len = signals[signal].len();
+        let mut slopes = vec![vec![0.0; len]; signals.len()];
+        slopes[signal].fill(1.0);
+        for (node, kernel) in self.network.nodes.iter().zip(&self.kernels).rev() {
+            let own = slopes.split_off(slopes.len() - node.block.output_count());
+            let own: Vec<&[f64]> = own.iter().map(Vec::as_slice).collect();
+            let (x, loss) = (columns(signals, &node.sources), Loss::Slopes(Rows::by_column(&own)?));
+            let mut passed = vec![0.0; len * x.len()];
+            kernel.gradient(Rows::by_column(&x)?, loss, Some(&mut passed), &mut self.scratch)?;
+            for (row, passed) in passed.chunks(x.len()).enumerate() {
+                let paths = node.sources.iter().zip(passed);
+                paths.for_each(|(&source, slope)| slopes[source][row] += slope);
+            }
+        }
+        Ok(slopes)
+    }
+}
+
+fn columns<'a>(signals: &'a [Vec<f64>], sources: &[usize]) -> Vec<&'a [f64]> {
+    sources.iter().map(|&source| &signals[source][..]).collect()
+}
+
+impl BlockTerms {
+    fn of(block: &Block, design: &[f64], outputs: &[f64]) -> Self {
         let (bumps, u) = design.split_at(block.center_count());
         let total = bumps.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let products = |weights: &[f64], values: &[f64]| {
-            weights.iter().zip(values).map(|(w, v)| w * v).collect::<Vec<_>>()
+        let products = |weights: &[f64], values: &[f64]| -> Vec<f64> {
+            weights.iter().zip(values).map(|(w, v)| w * v).collect()
         };
         let from_centers: Vec<_> =
             block.output_weights.iter().map(|weights| products(weights, bumps)).collect();
-        let linear = |k: usize| {
-            block
-                .linear_weights
-                .as_ref()
-                .map(|weights| products(&weights[k], u))
-                .unwrap_or_default()
-        };
-        let from_inputs: Vec<_> = (0..outputs.len()).map(linear).collect();
+        let linear =
+            |k: usize| block.linear_weights.as_ref().map_or(&[][..], |weights| &weights[k]);
+        let from_inputs: Vec<_> = (0..outputs.len()).map(|k| products(linear(k), u)).collect();
         let sums = (0..outputs.len())
             .map(|k| block.bias[k] + from_centers[k].iter().chain(&from_inputs[k]).sum::<f64>())
             .collect();
-        Ok(BlockTerms {
-            shares: bumps.iter().map(|bump| bump / total).collect(),
-            from_centers,
-            from_inputs,
-            sums,
-            outputs,
-        })
-    }
-
-    /// The slopes of one signal along the inputs, by back-propagation.
-    fn slopes(&mut self, signal: usize, signals: &[f64]) -> Result<Vec<f64>, Error> {
-        let mut slopes = vec![0.0; signals.len()];
-        slopes[signal] = 1.0;
-        for ((node, written), kernel) in
-            self.network.wiring().zip(&self.kernels).collect::<Vec<_>>().into_iter().rev()
-        {
-            let x: Vec<f64> = node.sources.iter().map(|&source| signals[source]).collect();
-            let mut passed = vec![0.0; x.len()];
-            kernel.gradient(
-                Rows::one(&x),
-                Loss::Slopes(Rows::one(&slopes[written])),
-                Some(&mut passed),
-                &mut self.scratch,
-            )?;
-            node.sources.iter().zip(passed).for_each(|(&source, slope)| slopes[source] += slope);
-        }
-        slopes.truncate(self.network.inputs.len());
-        Ok(slopes)
+        let shares = bumps.iter().map(|bump| bump / total).collect();
+        Self { shares, from_centers, from_inputs, sums, outputs: outputs.into() }
     }
 }

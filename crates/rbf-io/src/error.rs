@@ -65,7 +65,7 @@ impl Cause {
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        let hint = match crate::nearest_name(name, known) {
+        let hint = match crate::names::nearest_name(name, known) {
             Some(nearest) => format!("the nearest is {nearest:?}"),
             None => "there are none".into(),
         };

@@ -18,7 +18,6 @@ pub use error::{Cause, Error};
 pub use model_file::{
     FORMAT_VERSION, ModelFormat, decode_model, encode_model, load_model, save_model,
 };
-pub use names::nearest_name;
 pub use output_file::OutputFile;
 pub use settings::{Setting, parse_settings, read_settings};
 pub use table::{Batch, Decimal, LeftOut, Measurements, TableOptions, TableReader};

@@ -27,7 +27,7 @@ pub struct Args {
     /// Stop once the bounds are within this share of the output's range
     #[arg(long, value_name = "SHARE", default_value_t = Limits::default().tolerance)]
     tolerance: f64,
-    /// The most boxes to enclose for each bound [default: about five seconds' worth]
+    /// The most boxes to enclose for each bound [default: up to about ten seconds' worth]
     #[arg(long, value_name = "BOXES")]
     budget: Option<usize>,
     /// Print JSON

@@ -26,15 +26,8 @@ impl Args {
     }
 }
 
-/// The name of each signal. One that is an output goes by that output's name.
-fn signal_names(network: &Network) -> Vec<String> {
-    let mut names = network.signal_names();
-    network.outputs.iter().for_each(|output| names[output.signal].clone_from(&output.name));
-    names
-}
-
 fn as_json(network: &Network) -> serde_json::Value {
-    let names = signal_names(network);
+    let names = network.signal_names();
     let blocks = network.wiring().map(|(node, signals)| {
         let mut block = rbf_io::block_to_json(&node.name, &node.block);
         block["inputs"] = node.sources.iter().map(|&source| json!(names[source])).collect();
@@ -71,7 +64,7 @@ fn as_text(network: &Network) -> String {
         [name.clone(), role.into()].into_iter().chain(range).collect()
     }));
     parts.push(console::table(&columns));
-    let names = signal_names(network);
+    let names = network.signal_names();
     for (node, signals) in network.wiring() {
         let reads: Vec<&str> = node.sources.iter().map(|&source| names[source].as_str()).collect();
         parts.push(format!(

@@ -52,10 +52,6 @@ impl Syntax for CFamily<'_> {
         self.affixes.join(name)
     }
 
-    fn comment(&self, text: &str) -> String {
-        format!("// {text}")
-    }
-
     fn declaration(&self, first: bool) -> String {
         if first { format!("{} ", self.real()) } else { String::new() }
     }

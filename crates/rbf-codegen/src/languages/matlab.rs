@@ -1,7 +1,6 @@
 use super::{Backend, Recipe};
 use crate::module::{Checks, Module};
-use crate::print::{Print, Syntax, digits, if_block};
-use crate::program::Function;
+use crate::print::{Print, Syntax, digits};
 use crate::{Error, SourceFile};
 
 pub const BACKEND: Backend = Backend {
@@ -30,34 +29,9 @@ pub const BACKEND: Backend = Backend {
 struct Matlab;
 
 impl Syntax for Matlab {
+    const COMMENT: [&'static str; 2] = ["% ", ""];
+    const IF_BLOCK: Option<[&'static str; 4]> = Some(["if", "", "else", "end"]);
     const COMPOUND: bool = false;
-
-    fn literal(&self, value: f64) -> String {
-        digits(value, false)
-    }
-
-    fn function(&self, function: Function) -> String {
-        if function == Function::Exp { "exp" } else { "log" }.into()
-    }
-
-    fn comment(&self, text: &str) -> String {
-        format!("% {text}")
-    }
-
-    fn conditional(
-        &self,
-        test: &str,
-        assign: &dyn Fn(&str) -> String,
-        value: &str,
-        otherwise: Option<&str>,
-    ) -> Vec<String> {
-        if_block(
-            ["if", "", "else", "end"],
-            Self::INDENT,
-            test,
-            (assign(value), otherwise.map(assign)),
-        )
-    }
 
     // An integer input would make all the arithmetic integer.
     fn input(&self, index: usize) -> String {

@@ -1,34 +1,21 @@
 //! One file per language. Each holds that language's syntax, and how its tools are run.
 
-mod c;
 mod c_family;
-mod cpp;
-mod java;
 mod limbs;
-mod matlab;
-mod python;
-mod rust;
-mod st;
-mod systemverilog;
-mod verilog;
-mod vhdl;
 
 use crate::module::{Checks, Module};
 use crate::{Error, SourceFile};
 use std::fmt;
 
-const BACKENDS: &[&Backend] = &[
-    &python::BACKEND,
-    &matlab::BACKEND,
-    &java::BACKEND,
-    &rust::BACKEND,
-    &c::BACKEND,
-    &cpp::BACKEND,
-    &vhdl::BACKEND,
-    &verilog::BACKEND,
-    &systemverilog::BACKEND,
-    &st::BACKEND,
-];
+/// Each language is a module with a `BACKEND`.
+macro_rules! languages {
+    ($($module:ident),+) => {
+        $(mod $module;)+
+        const BACKENDS: &[&Backend] = &[$(&$module::BACKEND),+];
+    };
+}
+
+languages!(python, matlab, java, rust, c, cpp, vhdl, verilog, systemverilog, st);
 
 pub(crate) struct Backend {
     /// Its name, and then others that people use.

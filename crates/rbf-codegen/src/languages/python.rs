@@ -1,7 +1,6 @@
 use super::{Backend, Recipe};
 use crate::module::{Checks, Module};
 use crate::print::{Print, Syntax, digits, if_block};
-use crate::program::Function;
 use crate::{Error, SourceFile};
 
 pub const BACKEND: Backend = Backend {
@@ -31,19 +30,9 @@ pub const BACKEND: Backend = Backend {
 struct Python;
 
 impl Syntax for Python {
+    const COMMENT: [&'static str; 2] = ["# ", ""];
+    const FUNCTIONS: [&'static str; 2] = ["math.exp", "math.log"];
     const END: &str = "";
-
-    fn literal(&self, value: f64) -> String {
-        digits(value, false)
-    }
-
-    fn function(&self, function: Function) -> String {
-        if function == Function::Exp { "math.exp" } else { "math.log" }.into()
-    }
-
-    fn comment(&self, text: &str) -> String {
-        format!("# {text}")
-    }
 
     fn conditional(
         &self,

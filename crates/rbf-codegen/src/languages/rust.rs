@@ -44,10 +44,6 @@ impl Syntax for Rust<'_> {
         format!("{}_{}", self.0.name, if function == Function::Exp { "exp" } else { "ln" })
     }
 
-    fn comment(&self, text: &str) -> String {
-        format!("// {text}")
-    }
-
     fn conditional(
         &self,
         test: &str,

@@ -2,8 +2,7 @@
 
 use super::{Backend, Recipe};
 use crate::module::{Checks, Module};
-use crate::print::{Print, Syntax, digits, if_block};
-use crate::program::Function;
+use crate::print::{Print, Syntax, digits};
 use crate::{Error, SourceFile};
 
 pub const BACKEND: Backend = Backend {
@@ -82,32 +81,12 @@ fn literal(mut value: f64, single: bool) -> String {
 impl Syntax for StructuredText<'_> {
     const ASSIGN: &'static str = ":=";
     const COMPOUND: bool = false;
+    const COMMENT: [&'static str; 2] = ["(* ", " *)"];
+    const FUNCTIONS: [&'static str; 2] = ["EXP", "LN"];
+    const IF_BLOCK: Option<[&'static str; 4]> = Some(["IF", " THEN", "ELSE", "END_IF;"]);
 
     fn literal(&self, value: f64) -> String {
         literal(value, self.0.single)
-    }
-
-    fn function(&self, function: Function) -> String {
-        if function == Function::Exp { "EXP" } else { "LN" }.into()
-    }
-
-    fn comment(&self, text: &str) -> String {
-        format!("(* {text} *)")
-    }
-
-    fn conditional(
-        &self,
-        test: &str,
-        assign: &dyn Fn(&str) -> String,
-        value: &str,
-        otherwise: Option<&str>,
-    ) -> Vec<String> {
-        if_block(
-            ["IF", " THEN", "ELSE", "END_IF;"],
-            Self::INDENT,
-            test,
-            (assign(value), otherwise.map(assign)),
-        )
     }
 
     fn input(&self, index: usize) -> String {

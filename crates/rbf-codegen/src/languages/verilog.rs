@@ -2,8 +2,7 @@ use super::limbs::{self, Limb, Limbs};
 use super::{Backend, Recipe};
 use crate::SourceFile;
 use crate::module::Module;
-use crate::print::{Print, Syntax, digits};
-use crate::program::Function;
+use crate::print::{Print, Syntax};
 use crate::split::Plan;
 
 pub const WORDS: &str = "always and assign automatic begin buf bufif0 bufif1 case casex casez cell \
@@ -53,20 +52,9 @@ fn bits(index: usize, width: usize) -> String {
 }
 
 impl Syntax for Verilog<'_> {
+    const FUNCTIONS: [&'static str; 2] = ["$exp", "$ln"];
     const INDENT: &'static str = "  ";
     const COMPOUND: bool = false;
-
-    fn literal(&self, value: f64) -> String {
-        digits(value, false)
-    }
-
-    fn function(&self, function: Function) -> String {
-        if function == Function::Exp { "$exp" } else { "$ln" }.into()
-    }
-
-    fn comment(&self, text: &str) -> String {
-        format!("// {text}")
-    }
 
     fn input(&self, index: usize) -> String {
         format!("to_real(u{})", bits(self.module.sizes().0 - 1 - index, self.width))

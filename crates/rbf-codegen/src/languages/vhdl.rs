@@ -1,8 +1,7 @@
 use super::limbs::{self, Limb, Limbs};
 use super::{Backend, Recipe};
 use crate::module::Module;
-use crate::print::{Print, Syntax, digits, if_block};
-use crate::program::Function;
+use crate::print::{Print, Syntax, digits};
 use crate::{Error, SourceFile};
 
 pub const BACKEND: Backend = Backend {
@@ -35,6 +34,8 @@ pub const BACKEND: Backend = Backend {
 struct Vhdl<'a>(&'a Module<'a>);
 
 impl Syntax for Vhdl<'_> {
+    const COMMENT: [&'static str; 2] = ["-- ", ""];
+    const IF_BLOCK: Option<[&'static str; 4]> = Some(["if", " then", "else", "end if;"]);
     const INDENT: &'static str = "  ";
     const ASSIGN: &'static str = ":=";
     const COMPOUND: bool = false;
@@ -42,29 +43,6 @@ impl Syntax for Vhdl<'_> {
     // GHDL misreads a subnormal literal.
     fn literal(&self, value: f64) -> String {
         digits(if value.is_normal() { value } else { 0.0 }, false)
-    }
-
-    fn function(&self, function: Function) -> String {
-        if function == Function::Exp { "exp" } else { "log" }.into()
-    }
-
-    fn comment(&self, text: &str) -> String {
-        format!("-- {text}")
-    }
-
-    fn conditional(
-        &self,
-        test: &str,
-        assign: &dyn Fn(&str) -> String,
-        value: &str,
-        otherwise: Option<&str>,
-    ) -> Vec<String> {
-        if_block(
-            ["if", " then", "else", "end if;"],
-            Self::INDENT,
-            test,
-            (assign(value), otherwise.map(assign)),
-        )
     }
 
     fn input(&self, index: usize) -> String {

@@ -6,7 +6,7 @@ use super::bumps::Forward;
 use super::lanes::Ops;
 use super::real::UNROLL;
 use super::{Kernel, Real};
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 use fearless_simd::Simd;
 
 /// The most values in a register.
@@ -24,8 +24,15 @@ impl<T: Real> ByAxis<T> {
     pub fn of(kernel: &Kernel<T>) -> Self {
         let stride = kernel.count.next_multiple_of(WIDEST);
         let turned = |values: &[T], axes: usize| {
-            let at = |at: usize| values.get(at % stride * axes + at / stride).copied();
-            (0..axes * stride).map(|index| at(index).unwrap_or_default()).collect()
+            let mut turned = vec![T::default(); axes * stride];
+            for (center, row) in values.chunks_exact(axes).enumerate() {
+                turned[center..]
+                    .iter_mut()
+                    .step_by(stride)
+                    .zip(row)
+                    .for_each(|(slot, &x)| *slot = x);
+            }
+            turned
         };
         let axes = if kernel.per_axis { kernel.dim } else { 1 };
         let centers = turned(&kernel.centers, kernel.dim);

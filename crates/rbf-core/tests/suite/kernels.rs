@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use rbf_core::{
-    Block, InstructionSet, Loss, Matrix, Nearest, NormalEquations, Real, Rows, Scratch,
+    Block, BlockSpec, InstructionSet, Loss, Matrix, Nearest, Network, NormalEquations, Real, Rows,
+    Scratch,
 };
 use rbf_fixtures::{Kind, Random, assert_close, finite_differences, plain_block, plain_outputs};
 
@@ -20,6 +21,17 @@ fn predict<T: Real>(block: &Block, x: &[f64], set: InstructionSet) -> Vec<f64> {
     widen(&y)
 }
 
+fn assert_alike_alone<T: Real>(network: &Network, x: &[f64], set: InstructionSet) {
+    let (x, width, mut evaluator) =
+        (narrow::<T>(x), network.inputs.len(), network.evaluator().unwrap().on(set));
+    let [mut batch, mut alone] = [(); 2].map(|()| vec![T::default(); x.len() / width]);
+    evaluator.predict(Rows::by_row(&x, width).unwrap(), &mut batch).unwrap();
+    for (row, y) in x.chunks(width).zip(alone.chunks_mut(1)) {
+        evaluator.predict_row(row, y).unwrap();
+    }
+    assert_eq!(widen(&alone), widen(&batch), "{set:?}");
+}
+
 proptest! {
     #![proptest_config(crate::cases(60))]
 
@@ -37,6 +49,19 @@ proptest! {
                 assert_close(&predict::<f64>(&block, x, set), expected, 1e-13, (kind, set));
                 assert_close(&predict::<f32>(&block, x, set), expected, 5e-5, (kind, set));
             }
+        }
+    }
+
+    #[test]
+    fn a_lone_row_has_the_bits_of_a_batch_on_every_set(seed: u64, centers in 1..150usize, score: bool) {
+        let random = &mut Random::new(seed);
+        let kind = Kind { centers, outputs: 1, ..random.kind() };
+        let spec = BlockSpec { measures_distance: score, ..random.block(kind).into_spec() };
+        let network = Network::from(spec.check().unwrap());
+        let x: Vec<f64> = (0..70 * kind.inputs).map(|at| random.normal() * if at % 7 == 0 { 300.0 } else { 1.0 }).collect();
+        for set in InstructionSet::available() {
+            assert_alike_alone::<f64>(&network, &x, set);
+            assert_alike_alone::<f32>(&network, &x, set);
         }
     }
 

@@ -10,6 +10,8 @@ pub use monotone::{Monotonicity, monotonicity};
 
 use block::{Enclosed, Enclosure};
 use interval::Interval;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rbf_core::{Error, Network};
 
 /// When a proof stops. What it has shown by then is sound.
@@ -17,7 +19,7 @@ use rbf_core::{Error, Network};
 pub struct Limits {
     /// The gaps between the bounds and the values found may add up to this share of the range.
     pub tolerance: f64,
-    /// The most boxes to enclose, for each bound. `None` is about five seconds' worth.
+    /// The most boxes to enclose, for each bound. `None` is up to about ten seconds' worth.
     pub boxes: Option<usize>,
 }
 
@@ -128,12 +130,11 @@ impl<'a> Prover<'a> {
 
     /// Points spread over the box, and the centres that lie in it.
     fn probes(&self) -> Vec<Vec<f64>> {
-        let mut state = 1u64;
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         let mut point = || -> Vec<f64> {
+            // Some land on a face, where extremes often lie.
             let coordinate = |x: &Interval| {
-                state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-                (x.low + x.width() * ((state >> 40) as f64 / f64::from(1 << 24) * 1.4 - 0.2))
-                    .clamp(x.low, x.high)
+                (x.low + x.width() * random.random_range(-0.2..1.2)).clamp(x.low, x.high)
             };
             self.region.iter().map(coordinate).collect()
         };

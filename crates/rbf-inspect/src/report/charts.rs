@@ -2,9 +2,10 @@
 
 use super::svg::{Axis, Chart, escaped, shade};
 use crate::rounded;
-use rbf_core::{Network, Rows};
+use rayon::prelude::*;
+use rbf_core::{Evaluator, Network, Rows};
 use rbf_place::{ColumnStatistics, quantile};
-use rbf_train::{Dataset, Error, predict};
+use rbf_train::{Dataset, Error};
 
 const STEPS: usize = 48;
 /// The rows that a response is averaged over, and how many of them are drawn.
@@ -64,11 +65,18 @@ impl<'a> View<'a> {
     }
 
     /// The output at each base row, with some inputs replaced.
-    fn varied(&self, changes: &[(usize, f64)]) -> Result<Vec<f64>, Error> {
-        let mut rows = self.base.clone();
-        rows.iter_mut()
-            .for_each(|row| changes.iter().for_each(|&(input, value)| row[input] = value));
-        Ok(self.own(predict(self.network, Rows::by_row(&rows.concat(), self.ranges.len())?)?))
+    fn varied(
+        &self,
+        model: &mut Evaluator<f64>,
+        changes: &[(usize, f64)],
+    ) -> Result<Vec<f64>, Error> {
+        let (mut rows, width) = (self.base.concat(), self.ranges.len());
+        for row in rows.chunks_mut(width) {
+            changes.iter().for_each(|&(input, value)| row[input] = value);
+        }
+        let mut outputs = vec![0.0; self.base.len() * model.output_count()];
+        model.predict(Rows::by_row(&rows, width)?, &mut outputs)?;
+        Ok(self.own(outputs))
     }
 
     /// Predicted against actual, the residuals, and their histogram.
@@ -116,17 +124,17 @@ impl<'a> View<'a> {
 
     /// The response along each input that the model reads, the strongest first.
     pub fn responses(&self) -> Result<Vec<Response>, Error> {
-        let response = |input: usize| {
+        let response = |model: &mut Evaluator<f64>, input: usize| {
             let by_step = (0..STEPS)
-                .map(|step| self.varied(&[(input, along(self.ranges[input], step as f64))]))
+                .map(|step| self.varied(model, &[(input, along(self.ranges[input], step as f64))]))
                 .collect::<Result<Vec<_>, _>>()?;
             let curves: Vec<Vec<f64>> = (0..self.base.len())
                 .map(|row| by_step.iter().map(|step| step[row]).collect())
                 .collect();
             // At values that the input really takes, so that an empty stretch of its range counts for nothing.
             let (own, shuffled) = (
-                self.varied(&[])?,
-                self.base.iter().map(|other| self.varied(&[(input, other[input])])),
+                self.varied(model, &[])?,
+                self.base.iter().map(|other| self.varied(model, &[(input, other[input])])),
             );
             let changes = shuffled.collect::<Result<Vec<_>, _>>()?.concat();
             let effect =
@@ -136,8 +144,9 @@ impl<'a> View<'a> {
         let is_read =
             |input: &usize| self.network.nodes.iter().any(|node| node.sources.contains(input));
         let mut responses = (0..self.ranges.len())
+            .into_par_iter()
             .filter(is_read)
-            .map(response)
+            .map_with(self.network.evaluator()?, response)
             .collect::<Result<Vec<_>, Error>>()?;
         responses.sort_by(|a, b| b.effect.total_cmp(&a.effect));
         Ok(responses)
@@ -225,11 +234,14 @@ impl<'a> View<'a> {
                 along(self.ranges[up], (cell / STEPS) as f64 + offset),
             ]
         };
-        let mean = |cell: usize| {
+        let mean = |model: &mut Evaluator<f64>, cell: usize| {
             let [x, y] = corner(cell, 0.0);
-            Ok(self.varied(&[(across, x), (up, y)])?.iter().sum::<f64>() / self.base.len() as f64)
+            Ok(self.varied(model, &[(across, x), (up, y)])?.iter().sum::<f64>()
+                / self.base.len() as f64)
         };
-        let heights = (0..STEPS * STEPS).map(mean).collect::<Result<Vec<_>, Error>>()?;
+        let cells = (0..STEPS * STEPS).into_par_iter().with_min_len(STEPS);
+        let heights =
+            cells.map_with(self.network.evaluator()?, mean).collect::<Result<Vec<_>, Error>>()?;
         let [low, high] = ColumnStatistics::range_of(&heights);
         let mut chart = Chart::new([700.0, 560.0], self.axis(across), self.axis(up));
         for (cell, height) in heights.iter().enumerate() {

@@ -71,8 +71,7 @@ pub fn graph(network: &Network) -> String {
 
 /// A table of centres for each block, until the page is full.
 pub fn centers(network: &Network) -> String {
-    let (mut names, mut html, mut room) = (network.signal_names(), String::new(), MOST_CELLS);
-    network.outputs.iter().for_each(|output| names[output.signal].clone_from(&output.name));
+    let (names, mut html, mut room) = (network.signal_names(), String::new(), MOST_CELLS);
     let (mut shown, mut all) = (0, 0);
     for (node, written) in network.wiring() {
         let (block, width) = (&node.block, node.sources.len() + written.len() + 1);
