@@ -4,10 +4,11 @@
 //! than fewer that are, and a step costs nothing that grows with the square of the centres.
 
 use super::member::{Member, Trial, affordable_centers};
-use super::workspace::{Part, Workspace};
+use super::workspace::{Fold, Part, Workspace};
 use crate::{Adam, Error, Pace, Samples, Search, draw_batch};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
 use rbf_core::NeuronConfig;
 use std::ops::Range;
 
@@ -21,17 +22,21 @@ const HOPELESS: [f64; 2] = [0.25, 0.98];
 /// The rate falls in a line, to this share of its start.
 const LAST_RATE: f64 = 0.3;
 const ROWS_PER_PARAMETER: usize = 4;
+/// Over the spacing of the centres, at the start.
+const WIDTH: f64 = 0.7;
+const FEWEST_CENTERS: usize = 32;
 const MOST_CENTERS: f64 = 192.0;
 
 /// `rival` is the error of a small neuron. Where that has found all there is, the trial ends early.
-pub fn trial(
+pub fn trial<'a>(
     search: &Search,
     kind: NeuronConfig,
     rival: f64,
-    workspace: &Workspace,
+    workspace: &'a Workspace,
 ) -> Result<Option<Trial>, Error> {
     let most = (MOST_CENTERS * search.config.effort.factor().sqrt()) as usize;
-    let wanted = (workspace.train_rows() / ROWS_PER_PARAMETER / (2 * kind.dim + 1)).clamp(24, most);
+    let wanted = (workspace.train_rows() / ROWS_PER_PARAMETER / (2 * kind.dim + 1))
+        .clamp(FEWEST_CENTERS, most);
     let Some(centers) =
         affordable_centers(search, kind, search.config.centers.unwrap_or(wanted), workspace)
     else {
@@ -40,14 +45,25 @@ pub fn trial(
     if search.config.centers.is_some_and(|set| set != centers) {
         return Ok(None);
     }
-    let part = &workspace.folds[0].train;
-    let start = Member::placed(search, NeuronConfig { centers, ..kind }, part, 0)?;
-    let mut run = Run::new(search, start, workspace, part, 0.0..JUDGED_AT);
-    let early = Trial::of(vec![run.advance_to(HOPELESS[0])?], workspace)?;
-    if early.error > HOPELESS[1] * rival {
-        return Ok(Some(early));
+    let kind = NeuronConfig { centers, width: WIDTH, ..kind };
+    let start = |(index, Fold { train, .. }): (usize, &'a Fold)| {
+        let member = Member::placed(search, kind, train, index)?;
+        Ok(Run::new(search, member, workspace, train, 0.0..JUDGED_AT))
+    };
+    let folds = workspace.folds.par_iter().enumerate();
+    let mut runs = folds.map(start).collect::<Result<Vec<_>, Error>>()?;
+    let mut advance_to = |share: f64| {
+        let members = runs.par_iter_mut().map(|run| run.advance_to(share));
+        Trial::of(members.collect::<Result<_, _>>()?, workspace)
+    };
+    // On a small table the run is short, and a share of it says little.
+    if workspace.folds.len() == 1 {
+        let early = advance_to(HOPELESS[0])?;
+        if early.error > HOPELESS[1] * rival {
+            return Ok(Some(early));
+        }
     }
-    Trial::of(vec![run.advance_to(1.0)?], workspace).map(Some)
+    advance_to(1.0).map(Some)
 }
 
 pub fn refit(
@@ -79,8 +95,9 @@ impl<'a> Run<'a> {
         part: &'a Part,
         schedule: Range<f64>,
     ) -> Self {
-        let whole = (workspace.train_rows() as f64 / 8.0).clamp(2000.0, 8000.0)
-            * search.config.effort.factor().sqrt();
+        let rows = workspace.train_rows() as f64;
+        let whole =
+            (rows / 8.0).clamp(rows.min(2000.0), 8000.0) * search.config.effort.factor().sqrt();
         let steps = (whole * (schedule.end - schedule.start)) as usize;
 
         // What all centres share moves slowly. Decay draws widths to the common shape.
@@ -90,7 +107,7 @@ impl<'a> Run<'a> {
             (&layout.rho, 1.0, 0.01),
             (&layout.scale, 0.3, 0.0),
             (&layout.map, 0.2, 0.01),
-            (&layout.weights, 0.5, 0.1),
+            (&layout.weights, 0.5, 0.06),
         ] {
             paces[range.clone()].fill(Pace { rate: RATE * rate, decay });
         }

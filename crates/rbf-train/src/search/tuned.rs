@@ -17,10 +17,10 @@ const SCREENING_ROUNDS: usize = 3;
 /// An input matters if shuffling it adds this share to the held-out error.
 const RELEVANT: f64 = 0.003;
 const CLEAR_GAIN: f64 = 0.05;
-/// With fewer rows there are too few mini-batches.
-const MINIBATCH_ROWS: usize = 1500;
-/// In a wide neuron, normalized bumps pay where there is little noise, and plain ones elsewhere.
-const NORMALIZED_BELOW: f64 = 0.03;
+/// Fewer rows cannot carry a wide neuron.
+const MINIBATCH_ROWS: usize = 300;
+/// Above this error a wide neuron pays even on a small table, and plain bumps beat normalized ones.
+const NOISY: f64 = 0.03;
 const REFIT_STEPS: usize = 20;
 /// The ridges of the two linear models: a plane, and little more than the mean.
 const LINEAR_RIDGES: [f64; 2] = [1e-12, 3.0];
@@ -37,23 +37,7 @@ pub fn search(
     let (workspace, mut race) = screen(search, whole)?;
 
     let config = &search.config;
-    let suits_batches = workspace.folds.len() == 1
-        && workspace.train_rows() >= MINIBATCH_ROWS
-        && config.ridge_alpha.is_none()
-        && config.steps.is_none();
-    let noisy = race
-        .leader()
-        .filter(|leader| leader.error > 2.0 * QUIET && suits_batches && !race.has_met_goal());
-    let wide = noisy.map(|leader| {
-        let shape =
-            config.shape.unwrap_or(if workspace.inputs.len() <= 16 && workspace.inputs.len() > 1 {
-                Shape::Rotated
-            } else {
-                leader.attempt.shape
-            });
-        let normalize = config.normalize.unwrap_or(leader.error < NORMALIZED_BELOW);
-        (kind(shape, normalize, workspace.inputs.len()), leader.error)
-    });
+    let wide = wide_neuron(search, &race, &workspace);
     if wide.is_some() {
         race.share = 0.5;
     }
@@ -102,6 +86,22 @@ pub fn search(
         neuron: parts[0].1.map(Member::report).transpose()?,
     };
     Ok((data.network(nodes(blocks, &workspace, data.input_count())?).check()?, report))
+}
+
+/// The kind of neuron to train by mini-batches, if the data is noisy enough for that to pay, and
+/// the error that it has to beat.
+fn wide_neuron(
+    search: &Search,
+    race: &Race<'_>,
+    workspace: &Workspace,
+) -> Option<(NeuronConfig, f64)> {
+    let (config, inputs, leader) = (&search.config, workspace.inputs.len(), race.leader()?);
+    let noisy = leader.error > if workspace.folds.len() == 1 { 2.0 * QUIET } else { NOISY };
+    let free = config.ridge_alpha.is_none() && config.steps.is_none() && !race.has_met_goal();
+    let shape = if (2..=16).contains(&inputs) { Shape::Rotated } else { leader.attempt.shape };
+    let normalize = config.normalize.unwrap_or(leader.error < NOISY);
+    (noisy && free && workspace.train_rows() >= MINIBATCH_ROWS)
+        .then(|| (kind(config.shape.unwrap_or(shape), normalize, inputs), leader.error))
 }
 
 /// Runs the start of the race, and again without the inputs that did not matter, for as long as
