@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Time XGBoost and pandas on whole tables. The last column is the target.
+"""Time XGBoost and pandas on whole tables, and C on any size of block. The last column is the target.
 
     python throughput.py xgboost-predict TRAIN.csv
     python throughput.py xgboost-fit TRAIN.csv SECONDS
+    python throughput.py c-predict CENTRES INPUTS
     python throughput.py pandas-read TABLE.csv
     python throughput.py pandas-predict TABLE.csv OUT.csv CENTRES
 
@@ -54,6 +55,18 @@ def xgboost_fit(train: str, limit: str) -> Figures:
         return {"seconds": float(limit)}
 
 
+def c_predict(centres: str, inputs: str) -> Figures:
+    """Nanoseconds a row of kernels.py's loop, compiled for this very size and processor."""
+    # Here, because importing it sets the number of threads.
+    from kernels import ROWS, c_loop, fastest, problem
+
+    times = {}
+    for dtype in (np.float64, np.float32):
+        x, _, c, g, w = problem(int(centres), int(inputs), dtype)
+        times[dtype.__name__] = fastest(c_loop("-O3 -march=native -ffast-math", x, c, g, w), 5) * 1e9 / ROWS
+    return times
+
+
 def pandas_read(table: str) -> Figures:
     return {"seconds": seconds(lambda: pd.read_csv(table))}
 
@@ -76,6 +89,6 @@ def pandas_predict(table: str, output: str, centres: str) -> Figures:
 
 
 if __name__ == "__main__":
-    jobs: list[Callable[..., Figures]] = [xgboost_predict, xgboost_fit, pandas_read, pandas_predict]
+    jobs: list[Callable[..., Figures]] = [xgboost_predict, xgboost_fit, c_predict, pandas_read, pandas_predict]
     job = {job.__name__.replace("_", "-"): job for job in jobs}[sys.argv[1]]
     print(json.dumps(job(*sys.argv[2:])))

@@ -53,7 +53,10 @@ fn c(peers: &Peers, folder: &Path) -> Result<()> {
                 folder,
                 &format!("gcc -O2 -DREAL={real} -DINPUTS={inputs} model.c time.c -lm -o time"),
             ))?;
-            let ours: f64 = output(&mut command_in(folder, "./time"))?.trim().parse()?;
+            // The time differs from one process to the next.
+            let once = |_| Ok(output(&mut command_in(folder, "./time"))?.trim().parse()?);
+            let ours = rbf_place::median(&(0..9).map(once).collect::<Result<Vec<f64>>>()?)
+                .context("no run")?;
             let same = theirs.iter().find(|line| {
                 line["centres"] == centers && line["precision"] == name && line["peer"] == "c -O2"
             });

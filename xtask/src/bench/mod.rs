@@ -1,6 +1,7 @@
 //! Benchmarks. Each runs its peer in the same sitting, and prints a Markdown table of ratios.
 
 mod accuracy;
+mod commands;
 mod cortex;
 mod exports;
 mod kernels;
@@ -46,8 +47,10 @@ enum Suite {
     Accuracy,
     /// Ten million rows, 1 GB of CSV: fitting beside XGBoost, reading and predicting beside pandas
     Large,
-    /// Other sizes, layouts, shapes and thread counts, through the crate and the commands; bounds
+    /// The evaluator on other sizes, layouts and options, beside vectorized C
     Sweep,
+    /// Each command on small and large tables, on one thread and two; and bounds
+    Commands,
 }
 
 impl Args {
@@ -64,7 +67,8 @@ impl Args {
                 Suite::Growth => network::growth(self.data()?)?,
                 Suite::Accuracy => accuracy::run(&peers()?, self.data()?)?,
                 Suite::Large => large::run(&peers()?)?,
-                Suite::Sweep => sweep::run()?,
+                Suite::Sweep => sweep::run(&peers()?)?,
+                Suite::Commands => commands::run(&peers()?)?,
                 Suite::Cortex => cortex::run()?,
                 Suite::Layer => network::layer(&peers()?, self.data()?)?,
                 Suite::Network => network::whole(&peers()?, self.data()?)?,

@@ -7,7 +7,7 @@ use rbf_io::{Measurements, OutputFile, TableOptions, TableReader};
 use rbf_train::{Column, Dataset};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 /// The `rbf` of a default release build.
@@ -28,6 +28,7 @@ impl Product {
     pub fn measure(&self, words: &[&dyn AsRef<OsStr>], options: &str) -> Result<Cost> {
         let mut command = Command::new("/usr/bin/time");
         command.args(["-f", "%M"]).arg(&self.0).args(words).args(options.split_whitespace());
+        command.stdout(Stdio::null());
         let start = Instant::now();
         let output = command.output().context("GNU time measures the memory (Debian: time)")?;
         let (seconds, log) =

@@ -1,6 +1,7 @@
 use super::Real;
 use super::real::{Job, UNROLL};
 use alloc::{vec, vec::Vec};
+use core::fmt;
 use fearless_simd::{Level, Simd, SimdBase, dispatch};
 
 /// A set of vector instructions that this processor has.
@@ -36,6 +37,23 @@ impl InstructionSet {
             .into_iter()
             .chain(levels.into_iter().flatten().map(|level| Self { level }))
             .collect()
+    }
+}
+
+impl fmt::Display for InstructionSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self.level {
+            Level::Fallback(_) => "portable",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse2(_) => "SSE2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse4_2(_) => "SSE4.2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => "AVX2",
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => "AVX-512",
+            _ => "the target's vectors",
+        })
     }
 }
 
