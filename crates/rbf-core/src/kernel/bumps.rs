@@ -70,24 +70,24 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         } else {
             self.bumps::<false>(kernel, forward);
         }
-        self.summarize(kernel, forward, poison)
+        let sums = self.sum_and_combine(forward.bumps, &kernel.weights[..kernel.count]);
+        self.summarize(kernel, forward, sums, poison)
     }
 
-    /// Sums the bumps, once they are filled in.
+    /// From the sum of the bumps, and their sum with the first output's weights.
     #[inline(always)]
     pub fn summarize(
         self,
         kernel: &Kernel<T>,
         forward: &mut Forward<'_, T>,
+        [mut sum, mut first]: [Lanes<S, T, U>; 2],
         poison: Lanes<S, T, U>,
     ) -> Summary<S, T, U> {
-        let weights = &kernel.weights[..kernel.count];
-        let [mut sum, mut first] = self.sum_and_combine(forward.bumps, weights);
         let mut scale = self.constant(1.0);
         if kernel.normalize {
             if sum.any_below(self.constant(T::FAINT)) {
                 self.lift_faint_rows(sum, forward);
-                [sum, first] = self.sum_and_combine(forward.bumps, weights);
+                [sum, first] = self.sum_and_combine(forward.bumps, &kernel.weights[..kernel.count]);
             }
             scale = scale / sum;
         }

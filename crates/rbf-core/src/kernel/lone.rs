@@ -3,7 +3,7 @@
 //! Each bump takes the same operations in the same order as in a strip, and so has the same bits.
 
 use super::bumps::Forward;
-use super::lanes::Ops;
+use super::lanes::{Lanes, Ops};
 use super::real::UNROLL;
 use super::{Kernel, Real};
 use alloc::{vec, vec::Vec};
@@ -41,12 +41,19 @@ impl<T: Real> ByAxis<T> {
 }
 
 impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
-    /// Fills `exponents` and `bumps` for a strip that holds one row in every lane.
+    /// Fills `exponents` and `bumps` for a strip that holds one row in every lane, and returns
+    /// the sums for [`Ops::summarize`].
     #[inline(always)]
-    pub fn lone_bumps(self, kernel: &Kernel<T>, by_axis: &ByAxis<T>, forward: &mut Forward<'_, T>) {
+    pub fn lone_bumps(
+        self,
+        kernel: &Kernel<T>,
+        by_axis: &ByAxis<T>,
+        forward: &mut Forward<'_, T>,
+    ) -> [Lanes<S, T, U>; 2] {
         let (wide, mut first) = (self.resized::<UNROLL>(), 0);
         let [mut exponents, mut bumps] = [[T::default(); UNROLL * WIDEST]; 2];
         let mut slots = self.entries_mut(forward.exponents).zip(self.entries_mut(forward.bumps));
+        let [mut sum, mut weighted] = [self.constant(0.0); 2];
         while first < kernel.count {
             let (left, found) = (kernel.count - first, [&mut exponents[..], &mut bumps[..]]);
             let len = if left >= UNROLL * Self::LEN {
@@ -54,9 +61,13 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             } else {
                 self.single().across(kernel, by_axis, first, self.entries(forward.v), found)
             };
-            for (at, (exponent, bump)) in (0..len.min(left)).zip(&mut slots) {
-                self.splat(exponents[at]).store(exponent);
-                self.splat(bumps[at]).store(bump);
+            let found =
+                exponents.iter().zip(&bumps).zip(&kernel.weights[first..first + len.min(left)]);
+            for (((&exponent, &bump), &weight), slots) in found.zip(&mut slots) {
+                let bump = self.splat(bump);
+                self.splat(exponent).store(slots.0);
+                bump.store(slots.1);
+                (sum, weighted) = (sum + bump, bump.mul_add(self.splat(weight), weighted));
             }
             first += len;
         }
@@ -64,6 +75,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         if let Some((exponent, _)) = slots.next() {
             self.splat(exponents[(kernel.count - 1) % Self::LEN]).store(exponent);
         }
+        [sum, weighted]
     }
 
     /// The exponents and the bumps of the centres from `first` on, and how many those are.

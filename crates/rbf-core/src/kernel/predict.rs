@@ -104,8 +104,8 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
                 let mut forward = self.forward_buffers(kernel, &mut &mut *memory);
                 let summary = if LONE {
                     let poison = self.standardize(kernel, signals, &mut forward);
-                    self.lone_bumps(kernel, &graph.by_axis[at], &mut forward);
-                    self.summarize(kernel, &mut forward, poison)
+                    let sums = self.lone_bumps(kernel, &graph.by_axis[at], &mut forward);
+                    self.summarize(kernel, &mut forward, sums, poison)
                 } else {
                     self.forward(kernel, signals, &mut forward)
                 };
