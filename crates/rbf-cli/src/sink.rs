@@ -1,6 +1,5 @@
 use crate::{console, paths};
 use anyhow::Result;
-use rayon::prelude::*;
 use rbf_io::OutputFile;
 use std::path::{Path, PathBuf};
 
@@ -23,17 +22,6 @@ impl Sink {
 
     pub fn header(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
         Ok(rbf_io::write_header(names, &mut self.header)?)
-    }
-
-    /// Writes batches of rows that are `width` numbers long.
-    pub fn rows(&mut self, batches: &[Vec<f64>], width: usize) -> Result<()> {
-        let format = |values: &Vec<f64>| {
-            let mut text = Vec::with_capacity(20 * values.len());
-            rbf_io::write_rows(values, width, &mut text);
-            text
-        };
-        let texts: Vec<Vec<u8>> = batches.par_iter().map(format).collect();
-        texts.iter().try_for_each(|text| self.write(text))
     }
 
     pub fn write(&mut self, text: &[u8]) -> Result<()> {

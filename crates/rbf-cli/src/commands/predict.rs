@@ -77,21 +77,26 @@ impl Args {
                 outputs_of(evaluator, &batch.columns[..inputs])
             });
             let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
-            for (batch, outputs) in batches.iter().zip(&mut outputs) {
-                if let Some(hold) = &mut hold {
+            if let Some(hold) = &mut hold {
+                for (batch, outputs) in batches.iter().zip(&mut outputs) {
                     hold.apply(batch, time_column, outputs)
                         .map_err(|(line, cause)| cause.at_line(reader.file(), line))?;
                 }
-                rows += batch.lines.len();
-                empty += outputs.iter().step_by(width).filter(|y| y.is_nan()).count();
-                outside +=
-                    outputs.chunks(width).filter(|row| has_score && row[width - 1] > 1.0).count();
-                if shown < width {
-                    *outputs =
-                        outputs.chunks(width).flat_map(|row| &row[..shown]).copied().collect();
-                }
             }
-            sink.rows(&outputs, shown)?;
+            let finish = |outputs: &Vec<f64>| {
+                let mut text = Vec::with_capacity(20 * outputs.len());
+                let mut counts = [outputs.len() / width, 0, 0];
+                for row in outputs.chunks(width) {
+                    counts[1] += usize::from(row[0].is_nan());
+                    counts[2] += usize::from(has_score && row[width - 1] > 1.0);
+                    rbf_io::write_rows(&row[..shown], shown, &mut text);
+                }
+                (text, counts)
+            };
+            for (text, counts) in outputs.par_iter().map(finish).collect::<Vec<_>>() {
+                sink.write(&text)?;
+                (rows, empty, outside) = (rows + counts[0], empty + counts[1], outside + counts[2]);
+            }
         }
         sink.finish()?;
         if has_score {

@@ -42,9 +42,11 @@ impl Parser<'_> {
         let width = self.layout.numeric.len();
         let mut is_wanted = vec![false; width];
         self.wanted.iter().for_each(|&column| is_wanted[column] = true);
-        let columns = vec![Vec::new(); self.wanted.len()];
+        // Room for a row per line, but not for more than the text could hold.
+        let rows = (memchr::memchr_iter(b'\n', text).count() + 1).min(text.len() / width + 1);
+        let columns = self.wanted.iter().map(|_| Vec::with_capacity(rows)).collect();
         let mut parsed = Parsed {
-            batch: Batch { columns, lines: Vec::new() },
+            batch: Batch { columns, lines: Vec::with_capacity(rows) },
             texts: vec![Texts::default(); self.wanted.len()],
             line_count: 0,
         };

@@ -220,8 +220,10 @@ impl Ladder {
         } else {
             self.failures += 1;
         }
-        // A few bumps may find nothing where more find much, so a cheap ladder goes on.
-        self.open = self.failures < PATIENCE || self.spent < CHEAP * budget;
+        // A few bumps may find nothing where more find much, so a cheap ladder goes on for as long
+        // as it has rows to spare.
+        let spare = trial.attempt.parameters < workspace.train_rows() * workspace.outputs();
+        self.open = self.failures < PATIENCE || spare && self.spent < CHEAP * budget;
         Ok(Some(trial.attempt.clone()))
     }
 }
