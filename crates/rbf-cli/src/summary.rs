@@ -112,8 +112,8 @@ fn importance(network: &Network, report: &SearchReport) -> String {
         };
         names[..names.len().min(SHOWN)].join(", ") + &more
     };
-    let is_read = |input: &usize| network.nodes.iter().any(|node| node.sources.contains(input));
-    let (mut used, unused): (Vec<usize>, Vec<usize>) = (0..network.inputs.len()).partition(is_read);
+    let (mut used, unused): (Vec<usize>, Vec<usize>) =
+        (0..network.inputs.len()).partition(|&input| network.reads(input));
     used.sort_by(|&a, &b| report.importance[b].total_cmp(&report.importance[a]));
     let shares = used
         .iter()

@@ -260,6 +260,7 @@ impl Block {
         let shape = (self.widths.rows(), self.widths.columns());
         let fits = if n == 0 { shape.0 == 0 } else { [(1, 1), (n, 1), (n, m)].contains(&shape) };
         let rule = format_args!("one number, {n} numbers or {n} x {m}");
+        let rule = if n == 0 { format_args!("empty, as there are no centres") } else { rule };
         Error::require(fits, "widths", rule, format_args!("{} x {}", shape.0, shape.1))?;
         let matrices = [
             ("output_weights", Some(&self.output_weights), p, n),

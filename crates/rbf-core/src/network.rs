@@ -158,6 +158,11 @@ impl Network {
         self.nodes.iter().map(|node| node.block.parameter_count()).sum()
     }
 
+    /// Whether any block reads this signal. An input that none reads may be missing.
+    pub fn reads(&self, signal: usize) -> bool {
+        self.nodes.iter().any(|node| node.sources.contains(&signal))
+    }
+
     /// The number of signals: inputs and block outputs.
     pub fn signal_count(&self) -> usize {
         self.wiring().last().map_or(0, |(_, signals)| signals.end)

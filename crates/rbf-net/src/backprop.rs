@@ -13,7 +13,7 @@ pub struct Backprop<'a, T> {
     graph: Graph,
     pub best: Graph,
     train: &'a Signals<T>,
-    dev: Option<&'a Signals<T>>,
+    dev: &'a Signals<T>,
     ridge: f64,
     /// One for each cell, and then the head's.
     kernels: Vec<Kernel<T>>,
@@ -32,12 +32,7 @@ fn merge(sums: &mut Sums, other: Sums) {
 }
 
 impl<'a, T: Real> Backprop<'a, T> {
-    pub fn new(
-        graph: Graph,
-        train: &'a Signals<T>,
-        dev: Option<&'a Signals<T>>,
-        ridge: f64,
-    ) -> Self {
+    pub fn new(graph: Graph, train: &'a Signals<T>, dev: &'a Signals<T>, ridge: f64) -> Self {
         Self { best: graph.clone(), graph, train, dev, ridge, kernels: Vec::new() }
     }
 
@@ -47,17 +42,18 @@ impl<'a, T: Real> Backprop<'a, T> {
         let parts = batch.par_iter().map(|range| self.stretch(self.train, range.clone(), true));
         let mut sums = (0.0, Vec::new());
         parts.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| merge(&mut sums, part));
-        self.pull_back(&sums.1, batch.iter().map(Range::len).sum())
+        Ok(self.pull_back(&sums.1, batch.iter().map(Range::len).sum())?.1)
     }
 
-    /// The dev error at `x` or, without dev rows, the training error.
+    /// The dev error at `x`.
     pub fn error_at(&mut self, x: &[f64]) -> Result<f64, Error> {
         self.move_to(x)?;
-        Ok(self.pass(self.dev.unwrap_or(self.train), false)?.0)
+        Ok(self.pass(self.dev, false)?.0)
     }
 
-    /// From sums over `rows` rows for each kernel, to the gradient of the mean over the parameters.
-    fn pull_back(&self, sums: &[BlockGradient], rows: usize) -> Result<Vec<f64>, Error> {
+    /// From sums over `rows` rows for each kernel, to the ridge's penalty, and the gradient of the
+    /// mean loss with that penalty.
+    fn pull_back(&self, sums: &[BlockGradient], rows: usize) -> Result<(f64, Vec<f64>), Error> {
         let Graph { cells, head, .. } = &self.graph;
         let own = cells.par_iter().zip(sums).with_min_len(CELLS_PER_TASK);
         let own = own.map(|(cell, sums)| cell.neuron.pull_back(&cell.parameters, sums));
@@ -66,7 +62,17 @@ impl<'a, T: Real> Backprop<'a, T> {
             gradient.extend(sums.linear_weights.values().iter().chain(&sums.bias));
         }
         gradient.iter_mut().for_each(|slope| *slope /= rows as f64);
-        Ok(gradient)
+
+        let ridge = self.ridge * self.train.target_weight[0].to_f64() / cells.len() as f64;
+        let (mut first, mut penalty) = (0, 0.0);
+        for cell in cells {
+            for at in cell.neuron.layout().weights.clone() {
+                penalty += ridge * cell.parameters[at].powi(2);
+                gradient[first + at] += 2.0 * ridge * cell.parameters[at];
+            }
+            first += cell.parameters.len();
+        }
+        Ok((penalty, gradient))
     }
 
     fn move_to(&mut self, x: &[f64]) -> Result<(), Error> {
@@ -173,23 +179,13 @@ impl<'a, T: Real> Backprop<'a, T> {
 impl<T: Real> Trainable for Backprop<'_, T> {
     fn loss(&mut self, x: &[f64]) -> Result<(f64, Vec<f64>), Error> {
         self.move_to(x)?;
-        let (mut loss, sums) = self.pass(self.train, true)?;
-        let mut gradient = self.pull_back(&sums, self.train.target().len())?;
-        let cells = &self.graph.cells;
-        let ridge = self.ridge * self.train.target_weight[0].to_f64() / cells.len() as f64;
-        let mut first = 0;
-        for cell in cells {
-            for at in cell.neuron.layout().weights.clone() {
-                loss += ridge * cell.parameters[at].powi(2);
-                gradient[first + at] += 2.0 * ridge * cell.parameters[at];
-            }
-            first += cell.parameters.len();
-        }
-        Ok((loss, gradient))
+        let (loss, sums) = self.pass(self.train, true)?;
+        let (penalty, gradient) = self.pull_back(&sums, self.train.target().len())?;
+        Ok((loss + penalty, gradient))
     }
 
     fn dev_error(&mut self) -> Result<Option<f64>, Error> {
-        Ok(self.dev.map(|dev| self.pass(dev, false)).transpose()?.map(|sums| sums.0))
+        Ok(Some(self.pass(self.dev, false)?.0))
     }
 
     fn keep(&mut self) {
@@ -217,13 +213,11 @@ mod tests {
         };
         let rows = Signals { frame, target_weight: [1.7], censor_at: Some(0.3) };
         let mut tuning =
-            Backprop::new(crate::graph::tests::random_graph(random), &rows, None, 0.01);
+            Backprop::new(crate::graph::tests::random_graph(random), &rows, &rows, 0.01);
         let start = tuning.best.parameters();
         let expected = finite_differences(&start, |x| tuning.loss(x).unwrap().0);
         assert_close(&tuning.loss(&start).unwrap().1, &expected, 1e-7, "gradient");
 
-        tuning.ridge = 0.0;
-        let expected = finite_differences(&start, |x| tuning.error_at(x).unwrap());
         let batched = tuning.batch_gradient(&start, &[0..900, 900..2500]).unwrap();
         assert_close(&batched, &expected, 1e-7, "gradient by batches");
     }

@@ -42,6 +42,11 @@ pub fn tuples(
     Ok(drawn.into_iter().collect())
 }
 
+/// Whether no tuple of so many inputs is left to chance.
+pub fn takes_all(inputs: usize, dim: usize, most: Option<usize>) -> bool {
+    most.is_none_or(|most| combinations(inputs, dim) <= most as f64)
+}
+
 fn combinations(of: usize, take: usize) -> f64 {
     let Some(left) = of.checked_sub(take) else { return 0.0 };
     (0..take.min(left))

@@ -4,22 +4,18 @@
 //! parameters that L-BFGS would spend on noise. L-BFGS follows, and gains where there is little.
 
 use crate::backprop::Backprop;
-use crate::graph::Graph;
+use crate::graph::{Cell, Graph};
 use crate::signals::Signals;
 use crate::{FineTuning, Grower};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rbf_core::Real;
-use rbf_train::{Adam, Descent, Error, Pace, Progress, Trainable, draw_batch};
+use rbf_train::{Adam, Descent, Error, Pace, Progress, Trainable};
 
-/// A batch is made of stretches of so many rows, each a task for one thread.
-const STRETCH: usize = 256;
 const BASIS_RATE: f64 = 0.03;
 /// Relative to the size of the cell's weights, which is small on a residual.
 const WEIGHT_RATE: f64 = 0.01;
 const HEAD_RATE: f64 = 3e-4;
-/// The rates fall in a line, to this share of their start.
-const LAST_SPEED: f64 = 0.3;
 /// See [`decay`].
 const PRIOR: f64 = 130.0;
 const MOST_DECAY: f64 = 0.3;
@@ -33,22 +29,23 @@ impl Grower {
         &self,
         graph: Graph,
         error: f64,
-        train: &Signals<T>,
-        dev: Option<&Signals<T>>,
+        [train, dev]: [&Signals<T>; 2],
+        has_dev: bool,
         progress: Progress<'_>,
     ) -> Result<(Graph, FineTuning), Error> {
         let (rows, steps) = (train.target().len(), self.config.finetune_steps);
-        let stretches = (rows / (32 * STRETCH)).clamp(2, 16);
-        let mut adam = Adam::new(paces(&graph, decay(error, rows, stretches * STRETCH)), steps);
+        let stretches = (rows / (32 * Adam::STRETCH)).clamp(2, 16);
+        let mut adam =
+            Adam::new(paces(&graph, decay(error, rows, stretches * Adam::STRETCH)), steps);
         let mut model = Backprop::new(graph, train, dev, self.trainer.ridge_alpha());
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(0);
         let mut report = FineTuning { steps: 0, dev_error: error, polish: None };
         for step in 1..=steps {
-            let batch: Vec<_> = (0..stretches).map(|_| draw_batch(rows, STRETCH, random)).collect();
+            let batch: Vec<_> = (0..stretches).map(|_| Adam::draw_stretch(rows, random)).collect();
             // A step to where the network overflows ends the run, and the best point stands.
             let Ok(gradient) = model.batch_gradient(adam.position(), &batch) else { break };
             let done = step as f64 / steps as f64;
-            adam.step(gradient, 1.0 - (1.0 - LAST_SPEED) * done);
+            adam.step(gradient, done);
             if step % CHECK_EVERY == 0 || step == steps {
                 progress(done);
                 let error = model.error_at(adam.mean()).unwrap_or(f64::NAN);
@@ -62,12 +59,12 @@ impl Grower {
         }
 
         // It may read as many rows as Adam might. Only dev rows can tell it where to stop.
-        let iterations = (steps.saturating_mul(stretches * STRETCH) / rows).min(steps);
-        if dev.is_some() && iterations > 0 {
+        let iterations = (steps.saturating_mul(stretches * Adam::STRETCH) / rows).min(steps);
+        if has_dev && iterations > 0 {
             let descent =
                 Descent { steps: iterations, patience: PATIENCE[1], ..self.trainer.descent };
             let start = model.best.parameters();
-            let outcome = descent.run(&mut model, &start, &|_| {})?;
+            let outcome = descent.run(&mut model, &start, progress)?;
             report.dev_error = outcome.dev_error.unwrap_or(report.dev_error);
             report.polish = Some(outcome);
         }
@@ -83,16 +80,25 @@ fn decay(error: f64, rows: usize, batch: usize) -> f64 {
 
 /// Each parameter, in the order of [`Graph::parameters`], and how it moves.
 fn paces(graph: &Graph, decay: f64) -> impl Iterator<Item = (f64, Pace)> + use<> {
-    let mut paces = Vec::new();
-    for cell in &graph.cells {
-        let weights = &cell.parameters[cell.neuron.layout().weights.clone()];
-        let size = (weights.iter().map(|w| w * w).sum::<f64>() / weights.len() as f64).sqrt();
-        let size = size.max(1e-12);
-        let basis = cell.parameters.len() - weights.len();
-        paces.extend(std::iter::repeat_n(Pace { rate: BASIS_RATE, decay }, basis));
-        paces
-            .extend(weights.iter().map(|_| Pace { rate: WEIGHT_RATE * size, decay: decay / size }));
-    }
     let head = std::iter::repeat(Pace { rate: HEAD_RATE, decay: 0.0 });
-    graph.parameters().into_iter().zip(paces.into_iter().chain(head))
+    let cells: Vec<Pace> = graph.cells.iter().flat_map(|cell| cell_paces(cell, decay)).collect();
+    graph.parameters().into_iter().zip(cells.into_iter().chain(head))
+}
+
+fn cell_paces(cell: &Cell, decay: f64) -> Vec<Pace> {
+    let (layout, options) = (cell.neuron.layout(), cell.neuron.options());
+    // The typical size of each parameter. Moves and slopes go with the unit of the inputs.
+    let mut units = vec![1.0; cell.parameters.len()];
+    units[layout.delta.clone()].fill(cell.deviation);
+    let slopes = if options.linear { options.dim } else { 0 };
+    units[layout.weights.start + options.centers..][..slopes].fill(1.0 / cell.deviation);
+    let squares = layout.weights.clone().map(|at| (cell.parameters[at] / units[at]).powi(2));
+    let size = (squares.sum::<f64>() / layout.weights.len() as f64).sqrt().max(1e-12);
+
+    let pace = |(at, unit): (usize, f64)| {
+        let (rate, unit) =
+            if at < layout.weights.start { (BASIS_RATE, unit) } else { (WEIGHT_RATE, unit * size) };
+        Pace { rate: rate * unit, decay: decay / unit }
+    };
+    units.into_iter().enumerate().map(pace).collect()
 }

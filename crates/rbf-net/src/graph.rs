@@ -12,6 +12,8 @@ pub struct Cell {
     pub sources: Vec<usize>,
     /// The unit that the neuron sees each source in.
     pub units: Vec<Unit>,
+    /// The mean deviation of its sources, as it sees them.
+    pub deviation: f64,
     pub layer: usize,
 }
 
@@ -122,6 +124,7 @@ pub mod tests {
                 neuron,
                 sources: sources.into(),
                 units,
+                deviation: 1.0,
                 layer: 1 + at / 3,
             }
         };

@@ -80,9 +80,14 @@ impl Grower {
         if self.config.finetune_steps == 0 {
             return Ok((graph, report));
         }
-        let (dev, progress) = (dev.map(|_| &judge), |share| observer(Event::FineTuning(share)));
-        let (graph, tuning) =
-            self.finetune(graph, report.dev_error, &signals(train), dev, &progress)?;
+        let progress = |share| observer(Event::FineTuning(share));
+        let (graph, tuning) = self.finetune(
+            graph,
+            report.dev_error,
+            [&signals(train), &judge],
+            dev.is_some(),
+            &progress,
+        )?;
         Ok((graph, GrowReport { finetuning: Some(tuning), ..report }))
     }
 

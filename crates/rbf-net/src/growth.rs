@@ -89,8 +89,9 @@ impl<'a, T: Real> Growth<'a, T> {
                 self.enter_next_stage(head);
             }
         }
-        let (layers, dev_error, head) = best.ok_or(Error::NotFinite)?;
+        let (_, dev_error, head) = best.ok_or(Error::NotFinite)?;
         let graph = Graph { inputs: self.inputs, cells: self.cells, head }.pruned();
+        let layers = graph.cells.chunk_by(|a, b| a.layer == b.layer).count();
         let report = GrowReport { layers, neurons: graph.cells.len(), dev_error, finetuning: None };
         Ok((graph, report))
     }
@@ -177,7 +178,7 @@ impl<'a, T: Real> Growth<'a, T> {
 
     fn select(
         &self,
-        Candidates { cells, scores, .. }: &Candidates,
+        Candidates { cells, scores }: &Candidates,
         kept: &[usize],
         target: &[T],
         penalty: f64,
@@ -213,8 +214,8 @@ impl<'a, T: Real> Growth<'a, T> {
         for (family, options) in self.grower.families.iter().enumerate() {
             let own = survivors.iter().filter(|&&at| candidates.scores[at].family == family);
             let moved = |&at: &usize| {
-                let Cell { neuron, parameters, .. } = &candidates.cells[at];
-                Ok((neuron.movement(parameters)?, candidates.deviations[at]))
+                let Cell { neuron, parameters, deviation, .. } = &candidates.cells[at];
+                Ok((neuron.movement(parameters)?, *deviation))
             };
             let moves = own.map(moved).collect::<Result<Vec<_>, Error>>()?;
             reports.extend((!moves.is_empty()).then(|| MovementReport::of(options, &moves)));

@@ -1,6 +1,6 @@
 use crate::signals::Signals;
-use rbf_core::{Block, BlockSpec, Matrix, NormalEquations, Real};
-use rbf_train::{Error, Samples, solve_readout};
+use rbf_core::{Block, BlockSpec, Matrix, Real};
+use rbf_train::{Error, solve_readout};
 
 /// Rounds of filling in censored targets with the head's own answer.
 const CENSOR_ROUNDS: usize = 3;
@@ -41,7 +41,7 @@ impl Head {
                     .map(|(lack, y)| y + lack)
                     .collect();
             }
-            let sums = products(&train.samples(train.columns(&head.sources), &target))?;
+            let sums = train.samples(train.columns(&head.sources), &target).linear_equations()?;
             head.weights = solve_readout(&sums, penalty)?.values().to_vec();
         }
         Ok(head)
@@ -59,12 +59,6 @@ impl Head {
     pub fn error<T: Real>(&self, signals: &Signals<T>) -> Result<f64, Error> {
         Ok(signals.with_loss(&self.sources).loss(&self.block()?.kernel()?)?)
     }
-}
-
-/// The sums of products of the inputs, a constant, and the target.
-pub fn products<T: Real>(samples: &Samples<'_, T>) -> Result<NormalEquations, rbf_core::Error> {
-    let linear = BlockSpec::linear(Matrix::zeros(1, samples.inputs.len()), vec![0.0]).check()?;
-    samples.normal_equations(&linear.kernel()?)
 }
 
 /// The ridge of the head, summed over rows. Survivors are alike and have all seen the training

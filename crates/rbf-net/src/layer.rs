@@ -29,7 +29,7 @@ pub struct Layer<'a, T> {
     pub is_residual: bool,
     /// The signals that it reads.
     pub sources: Vec<usize>,
-    /// Tuples of so many of the first sources were tried on this target before.
+    /// An earlier layer drew its tuples from so many of the first sources, for this same target.
     pub stale: usize,
 }
 
@@ -37,8 +37,6 @@ pub struct Layer<'a, T> {
 pub struct Candidates {
     pub cells: Vec<Cell>,
     pub scores: Vec<CandidateScore>,
-    /// The mean deviation of each cell's inputs, as it sees them.
-    pub deviations: Vec<f64>,
 }
 
 /// The sources as candidates see them: each standardized and then, if a family wants that, each
@@ -65,15 +63,14 @@ impl<T: Real> Layer<'_, T> {
         if self.is_residual {
             placed = self.screen(placed, &scaled)?;
         }
-        let deviations: Vec<f64> = placed.iter().map(|(_, tuple)| tuple.deviation).collect();
-        let done = AtomicUsize::new(0);
+        let (done, count) = (AtomicUsize::new(0), placed.len());
         let fit = |(neuron, tuple): (Neuron, Tuple)| {
             let [train, dev] = [0, 1].map(|part| self.samples(&scaled, &tuple, part));
             let turn = self.number + tuple.columns.iter().sum::<usize>();
             let parameters = self.train(&neuron, &train, turn)?;
             let kernel = neuron.bake(&parameters)?.kernel()?;
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            (self.observer)(Event::Fitting(done as f64 / deviations.len() as f64));
+            (self.observer)(Event::Fitting(done as f64 / count as f64));
             let sources: Vec<usize> = tuple.columns.iter().map(|&at| self.source(at)).collect();
             let score = CandidateScore {
                 family: tuple.family,
@@ -82,11 +79,21 @@ impl<T: Real> Layer<'_, T> {
                 dev_error: dev.loss(&kernel)?,
             };
             let units = tuple.columns.iter().map(|&at| scaled.units[at]).collect();
-            Ok((Cell { neuron, parameters, sources, units, layer: self.number }, score))
+            Ok((
+                Cell {
+                    neuron,
+                    parameters,
+                    sources,
+                    units,
+                    deviation: tuple.deviation,
+                    layer: self.number,
+                },
+                score,
+            ))
         };
         let fitted = placed.into_par_iter().with_max_len(1).map(fit);
         let (cells, scores) = fitted.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
-        Ok(Candidates { cells, scores, deviations })
+        Ok(Candidates { cells, scores })
     }
 
     /// The signal behind a place in [`Scaled`].
@@ -96,7 +103,11 @@ impl<T: Real> Layer<'_, T> {
 
     fn samples<'s>(&'s self, scaled: &'s Scaled<T>, tuple: &Tuple, part: usize) -> Samples<'s, T> {
         let inputs = tuple.columns.iter().map(|&at| &scaled.columns[part][at][..]).collect();
-        self.rows[part].samples(inputs, self.targets[part])
+        // A head and the fine-tuning can follow a censored target at far less cost than candidates.
+        let config = &self.grower.config;
+        let is_last_word = !config.use_output_projection || config.finetune_steps == 0;
+        let censor_at = self.rows[part].censor_at.filter(|_| is_last_word && !self.is_residual);
+        Samples { censor_at, ..self.rows[part].samples(inputs, self.targets[part]) }
     }
 
     fn scale(&self) -> Scaled<T> {
@@ -118,7 +129,9 @@ impl<T: Real> Layer<'_, T> {
         let (width, most) = (self.sources.len(), self.grower.config.max_neuron_models);
         let mut tuples = Vec::new();
         for (family, options) in self.grower.families.iter().enumerate() {
-            for mut columns in candidates::tuples(width, self.stale, options.dim, most, random)? {
+            let stale =
+                if candidates::takes_all(self.stale, options.dim, most) { self.stale } else { 0 };
+            for mut columns in candidates::tuples(width, stale, options.dim, most, random)? {
                 let mut deviation = 1.0;
                 if !options.standardize {
                     deviation =

@@ -2,7 +2,6 @@
 //! holds rows times candidates.
 
 use crate::graph::Cell;
-use crate::head;
 use crate::signals::{Signals, widened};
 use rbf_core::{Error, Matrix, Real, Rows, Scratch};
 use rbf_train::reduce_rows;
@@ -66,7 +65,7 @@ pub fn by_gain<T: Real>(
         }
         let mut rows = train.samples(train.columns(kept), target).rows(range);
         rows.inputs.splice(..0, outputs.iter().map(Vec::as_slice));
-        head::products(&rows)
+        rows.linear_equations()
     };
     let cost = (pool.len() + kept.len()).pow(2) + 200 * pool.len();
     let sums = reduce_rows(target.len(), cost, &stretch, &|sums, other| sums.merge(&other))?;

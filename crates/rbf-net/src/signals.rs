@@ -1,7 +1,7 @@
 //! The values of every signal, on the training rows and on the dev rows.
 
 use crate::graph::Cell;
-use rbf_core::{Error, Real, Rows, Scratch};
+use rbf_core::{Error, Real};
 use rbf_train::{Frame, Samples, Unit};
 
 /// So many rows judge a network, or fit a head, about as well as any more.
@@ -51,13 +51,7 @@ impl<T: Real> Signals<T> {
     }
 
     pub fn predict(&self, block: &rbf_core::Block, sources: &[usize]) -> Result<Vec<T>, Error> {
-        let mut output = vec![T::default(); self.target().len()];
-        block.kernel()?.predict(
-            Rows::by_column(&self.columns(sources))?,
-            &mut output,
-            &mut Scratch::new(),
-        )?;
-        Ok(output)
+        self.with_loss(sources).outputs(block)
     }
 
     /// What `prediction` lacks of the target. Above a censored target it lacks nothing.

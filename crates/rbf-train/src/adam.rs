@@ -5,6 +5,8 @@ use std::ops::Range;
 
 /// The rate rises from zero over this share of a run.
 const WARM_UP: f64 = 0.05;
+/// The rate falls in a line over the whole schedule, to this share of its start.
+const LAST_RATE: f64 = 0.3;
 /// The mean reaches back over about this share of the steps so far.
 const MEMORY: f64 = 1.0 / 6.0;
 /// Slopes well below this move their parameter in proportion, and not by a whole step.
@@ -33,6 +35,17 @@ pub struct Adam {
 }
 
 impl Adam {
+    /// The rows of a stretch: enough to fill the lanes, and to be worth a thread.
+    pub const STRETCH: usize = 256;
+
+    /// One of the equal stretches that `rows` mixed rows are cut into. A few of them make a batch.
+    pub fn draw_stretch(rows: usize, random: &mut impl Rng) -> Range<usize> {
+        let count = rows.div_ceil(Self::STRETCH).max(1) as u64;
+        let drawn = random.random_range(0..count);
+        let [first, end] = [drawn, drawn + 1].map(|cut| (cut * rows as u64 / count) as usize);
+        first..end
+    }
+
     /// A run of `steps` steps, from each parameter's start and at its pace.
     pub fn new(parameters: impl IntoIterator<Item = (f64, Pace)>, steps: usize) -> Self {
         let (position, paces): (Vec<_>, Vec<_>) = parameters.into_iter().unzip();
@@ -50,11 +63,13 @@ impl Adam {
         &self.mean
     }
 
-    /// Takes one step down the gradient of a mean loss, at `speed` times each rate.
-    pub fn step(&mut self, gradient: impl IntoIterator<Item = f64>, speed: f64) {
+    /// Takes one step down the gradient of a mean loss, when the share `done` of the schedule is
+    /// past. A run may be a part of a schedule.
+    pub fn step(&mut self, gradient: impl IntoIterator<Item = f64>, done: f64) {
         self.step += 1;
         let step = self.step as f64;
-        let speed = speed * (step / (WARM_UP * self.steps as f64)).min(1.0);
+        let speed =
+            (1.0 - (1.0 - LAST_RATE) * done) * (step / (WARM_UP * self.steps as f64)).min(1.0);
         let [warm, warmer] = [0.9f64, 0.99].map(|kept| 1.0 / (1.0 - kept.powf(step)));
         let recent = (1.0 / (MEMORY * step)).min(1.0);
         let state = self.position.iter_mut().zip(&mut self.mean).zip(&mut self.moments);
@@ -67,12 +82,4 @@ impl Adam {
             *mean += recent * (*x - *mean);
         }
     }
-}
-
-/// A random stretch of `len` out of `rows` mixed rows, or all of them if they are fewer.
-pub fn draw_batch(rows: usize, len: usize, random: &mut impl Rng) -> Range<usize> {
-    // Starts before 0 and past the end give the outer rows their turn as often as the others.
-    let drawn = random.random_range(0..(rows + len).max(1) as u64) as usize;
-    let first = drawn.saturating_sub(len).min(rows.saturating_sub(len));
-    first..rows.min(first + len)
 }

@@ -5,6 +5,9 @@ use rbf_place::{ColumnStatistics, mixed_order, sample_rows};
 use std::borrow::Cow;
 use std::sync::Arc;
 
+/// The share of the rows that is set aside as dev rows, unless the user says otherwise.
+pub(crate) const DEV_SHARE: f64 = 0.15;
+
 /// A named column of measurements.
 #[derive(Clone, Copy, Debug)]
 pub struct Column<'a> {
@@ -61,6 +64,13 @@ impl<'a> Dataset<'a> {
     pub fn with_weights(mut self, weights: Column<'a>) -> Result<Self, Error> {
         let usable = |weight: f64| (0.0..=1e150).contains(&weight);
         weights.check(self.inputs[0].values.len(), "a weight from 0 to 1e150", usable)?;
+        // Beside such a weight the other rows have no spread to speak of, and so no unit.
+        let most = ColumnStatistics::range_of(weights.values)[1];
+        let lesser: f64 = weights.values.iter().filter(|&&weight| weight < most).sum();
+        let alone =
+            lesser > 0.0 && weights.values.iter().filter(|&&weight| weight == most).count() == 1;
+        let rule = "at most 1e12 times all other weights together";
+        weights.check(weights.values.len(), rule, |weight| !alone || weight <= 1e12 * lesser)?;
         self.weights = Some(weights.values);
         if !weights.values.contains(&0.0) {
             return Ok(self);
@@ -193,7 +203,7 @@ pub enum Dev<'a> {
 
 impl Default for Dev<'_> {
     fn default() -> Self {
-        Self::Fraction(0.15)
+        Self::Fraction(DEV_SHARE)
     }
 }
 

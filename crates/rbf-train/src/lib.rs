@@ -16,7 +16,7 @@ mod trainer;
 mod units;
 mod warp;
 
-pub use adam::{Adam, Pace, draw_batch};
+pub use adam::{Adam, Pace};
 pub use dataset::{Column, Dataset, Dev};
 pub use descent::{Descent, Outcome, Progress, Trainable};
 pub use error::Error;

@@ -1,7 +1,10 @@
 //! Rows in working units, and the threaded passes of the kernels over them.
 
 use crate::reduce::reduce_rows;
-use rbf_core::{BlockGradient, Error, Kernel, Loss, NormalEquations, Real, Rows, Scratch};
+use rbf_core::{
+    Block, BlockGradient, BlockSpec, Error, Kernel, Loss, Matrix, NormalEquations, Real, Rows,
+    Scratch,
+};
 use std::ops::Range;
 
 /// Owned columns in working units. See [`crate::Units::frame`].
@@ -63,6 +66,14 @@ impl<T: Real> Samples<'_, T> {
         part
     }
 
+    /// The outputs of `block`, row by row, on this thread.
+    pub fn outputs(&self, block: &Block) -> Result<Vec<T>, Error> {
+        let rows = Rows::by_column(&self.inputs)?;
+        let mut outputs = vec![T::default(); rows.len() * block.output_count()];
+        block.kernel()?.predict(rows, &mut outputs, &mut Scratch::new())?;
+        Ok(outputs)
+    }
+
     /// The mean loss of `kernel` over rows and targets.
     pub fn loss(&self, kernel: &Kernel<T>) -> Result<f64, Error> {
         let width = self.targets.len();
@@ -105,6 +116,12 @@ impl<T: Real> Samples<'_, T> {
         };
         let cost = self.cost(kernel) + kernel.design_len().pow(2) / 2;
         reduce_rows(self.len(), cost, &leaf, &|sums, other| sums.merge(&other))
+    }
+
+    /// The same for a linear model, whose design row is the inputs and a constant.
+    pub fn linear_equations(&self) -> Result<NormalEquations, Error> {
+        let linear = BlockSpec::linear(Matrix::zeros(1, self.inputs.len()), vec![0.0]).check()?;
+        self.normal_equations(&linear.kernel()?)
     }
 
     /// The summed loss and its gradient. Divide by [`Samples::terms`] for the mean.

@@ -16,7 +16,8 @@ use std::path::PathBuf;
 pub struct Args {
     /// A saved model, or a block in YAML or JSON
     model: PathBuf,
-    /// The table, or - for standard input. A row with a missing input gets an empty output
+    /// The table, or - for standard input. A row that lacks an input which the model reads gets an
+    /// empty output
     #[arg(value_name = "DATA.csv")]
     table: PathBuf,
     /// Where to write [default: standard output]
@@ -106,7 +107,7 @@ impl Args {
         }
         if empty > 0 {
             console::log(format_args!(
-                "{empty} of {rows} rows have a missing input, and so an empty output"
+                "{empty} of {rows} rows have an empty output, for a missing input or an overflow"
             ));
         }
         Ok(())

@@ -28,6 +28,8 @@ impl Args {
         let Matched { mut reader, columns } =
             self.format.open_for(&network, &self.table, true, None)?;
         let (inputs, width) = (network.inputs.len(), network.outputs.len());
+        let needed: Vec<usize> =
+            (0..inputs + width).filter(|&j| j >= inputs || network.reads(j)).collect();
         let evaluator = network.evaluator::<f64>()?;
         let (mut scores, mut rows, mut incomplete) = (vec![Score::default(); width], 0, 0);
         while let Some(batches) = reader.next_batches(&columns)? {
@@ -36,7 +38,7 @@ impl Args {
             });
             for (batch, outputs) in batches.iter().zip(outputs.collect::<Result<Vec<_>>>()?) {
                 for (row, predicted) in outputs.chunks(width).enumerate() {
-                    if batch.columns.iter().any(|column| column[row].is_nan()) {
+                    if needed.iter().any(|&column| batch.columns[column][row].is_nan()) {
                         incomplete += 1;
                         continue;
                     }

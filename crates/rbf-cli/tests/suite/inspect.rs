@@ -25,6 +25,29 @@ fn predict_counts_the_rows_outside_and_can_add_their_score() {
 }
 
 #[test]
+fn an_input_that_the_model_does_not_read_may_be_missing_in_every_command() {
+    let folder = Folder::new();
+    let rows: String = (0..40).map(|row| format!("{row},7,{}\n", 2 * row)).collect();
+    folder.write("line.csv", format!("x,constant,y\n{rows}"));
+    folder.write("gap.csv", "x,constant,y\n3,,6\n");
+    folder.ok("fit line.csv -t y -o m.json");
+    let predicted: f64 = folder.ok("predict m.json gap.csv").out[2..].trim().parse().unwrap();
+    assert!((predicted - 6.0).abs() < 1e-3);
+    assert_eq!(folder.json("explain m.json gap.csv --json")[0]["outputs"][0]["value"], predicted);
+    assert_eq!(folder.json("score m.json gap.csv --json")["rows"], 1);
+    folder.fails("explain m.json gap.csv --row 1,2", &["gap.csv", "no row 2"]);
+}
+
+#[test]
+fn a_long_table_is_explained_row_for_row() {
+    let folder = fitted();
+    let (rows, predicted) =
+        (folder.json("explain m.json train.csv --json"), folder.ok("predict m.json train.csv").out);
+    let explained = rows.as_array().unwrap().iter().map(|row| row["outputs"][0]["value"].as_f64());
+    assert!(explained.eq(predicted.lines().skip(1).map(|line| line.parse().ok())));
+}
+
+#[test]
 fn an_explanation_adds_up_to_the_prediction() {
     let folder = fitted();
     let rows = folder.json("explain m.json new.csv --json");

@@ -14,7 +14,7 @@ pub struct Forward<'a, T> {
     pub clamped: &'a mut [T],
     /// What distances are taken from: `u` within reach, rotated.
     pub v: &'a mut [T],
-    /// The base-2 logarithm of each bump. An odd last one stands twice, here and in `bumps`.
+    /// The base-2 logarithm of each bump. An odd last one stands twice.
     pub exponents: &'a mut [T],
     /// Each bump, before division by their sum.
     pub bumps: &'a mut [T],

@@ -141,11 +141,9 @@ impl<'a> View<'a> {
                 changes.iter().zip(own.iter().cycle()).map(|(a, b)| (a - b) * (a - b)).sum();
             Ok(Response { input, effect, curves })
         };
-        let is_read =
-            |input: &usize| self.network.nodes.iter().any(|node| node.sources.contains(input));
         let mut responses = (0..self.ranges.len())
             .into_par_iter()
-            .filter(is_read)
+            .filter(|&input| self.network.reads(input))
             .map_with(self.network.evaluator()?, response)
             .collect::<Result<Vec<_>, Error>>()?;
         responses.sort_by(|a, b| b.effect.total_cmp(&a.effect));

@@ -4,7 +4,7 @@ use rbf_core::{Activation, Network, NeuronConfig, Placement};
 use rbf_fixtures::Random;
 use rbf_net::{Error, Event, GrowConfig, LayerReport, Selection};
 use rbf_place::{KMeansMode, Method, PlaceOptions};
-use rbf_train::{Column, Dataset, Dev, Score};
+use rbf_train::{Column, Dataset, Dev, Score, TrainConfig};
 use std::sync::{LazyLock, Mutex};
 
 static NAMES: LazyLock<Vec<String>> =
@@ -124,6 +124,25 @@ fn fine_tuning_lowers_the_error_on_new_rows_of_noisy_data() {
         1.0 - r2(&grow(GrowConfig { finetune_steps, ..small() }, &train).0, &test)
     });
     assert!(tuned < 0.8 * grown, "{tuned} against {grown}");
+}
+
+#[test]
+fn fine_tuning_keeps_to_a_large_ridge_and_to_the_unit_of_unstandardized_inputs() {
+    let table = Random::new(14).table(1000, 4, 0.05, nested);
+    let error = |config: GrowConfig, table: &[Vec<f64>]| {
+        let grower =
+            GrowConfig { finetune_steps: 500, max_layer_count: 2, ..config }.check().unwrap();
+        let report = grower.grow(&dataset(table), &Dev::Fraction(0.0), &|_| {}).unwrap().1;
+        report.finetuning.unwrap().dev_error / report.dev_error
+    };
+    let train = TrainConfig { ridge_alpha: 100.0, ..small().train };
+    assert!(error(GrowConfig { train, use_output_projection: false, ..small() }, &table) > 0.9);
+
+    let mut large = table.clone();
+    large[..4].iter_mut().flatten().for_each(|x| *x *= 1000.0);
+    let families = vec![NeuronConfig { standardize: false, ..small().families[0] }];
+    let left = error(GrowConfig { families, ..small() }, &large);
+    assert!(left < 0.6, "{left}");
 }
 
 #[test]

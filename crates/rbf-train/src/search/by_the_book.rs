@@ -2,7 +2,7 @@
 //! fresh fit of exactly that neuron.
 
 use super::config::{cost_per_row, parameter_count};
-use super::workspace::linear_block;
+use super::errors::linear_block;
 use super::{Attempt, HeldOut, Search, SearchReport};
 use crate::{Dataset, Dev, Error, NeuronFit, NeuronReport, Progress, Score, Trainer, Units};
 use rbf_core::{Network, NeuronConfig, Node, Placement};

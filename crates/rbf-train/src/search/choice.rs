@@ -1,7 +1,8 @@
 //! Which trials make up the model. Each further neuron must earn its size.
 
+use super::errors::mean_square;
 use super::member::{Member, Trial};
-use super::workspace::{Workspace, mean_square, outputs};
+use super::workspace::Workspace;
 use crate::{Error, Search};
 
 /// The blocks to average, and their held-out errors as far as those can be measured.
@@ -84,13 +85,12 @@ fn folds_worth_keeping(
     trial: &Trial,
     workspace: &Workspace,
 ) -> Result<usize, Error> {
-    let inputs =
-        workspace.all.as_ref().unwrap_or(&workspace.folds[0].train).double.samples().inputs;
+    let rows = workspace.all.as_ref().unwrap_or(&workspace.folds[0].train).double.samples();
     let answers = trial
         .members
         .iter()
-        .map(|member| outputs(&workspace.limited(member.block()?)?, &inputs))
-        .collect::<Result<Vec<_>, _>>()?;
+        .map(|member| Ok(rows.outputs(&workspace.limited(member.block()?)?)?))
+        .collect::<Result<Vec<_>, Error>>()?;
     let gaps = answers
         .windows(2)
         .flat_map(|pair| pair[0].iter().zip(&pair[1]).map(|(a, b)| a - b))

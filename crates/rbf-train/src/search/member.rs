@@ -2,7 +2,8 @@
 
 use super::Attempt;
 use super::config::parameter_count;
-use super::workspace::{Part, Workspace, mean_square};
+use super::errors::mean_square;
+use super::workspace::{Part, Workspace};
 use crate::{Error, MovementReport, NeuronReport, Outcome, Search};
 use rbf_core::{Block, Neuron, NeuronConfig, Seeding};
 use rbf_place::{KMeansMode, PlaceOptions, PlacementReport, place};

@@ -5,22 +5,18 @@
 
 use super::member::{Member, Trial, affordable_centers};
 use super::workspace::{Fold, Part, Workspace};
-use crate::{Adam, Error, Pace, Samples, Search, draw_batch};
+use crate::{Adam, Error, Pace, Samples, Search};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use rbf_core::NeuronConfig;
 use std::ops::Range;
 
-/// A batch is two stretches of so many rows, for two threads.
-const STRETCH: usize = 256;
 const RATE: f64 = 0.03;
 /// The share of the schedule that runs before the dev rows judge. The rest is the refit.
 const JUDGED_AT: f64 = 0.8;
 /// A run is given up if, at this share of it, it is no nearer than this to beating its rival.
 const HOPELESS: [f64; 2] = [0.25, 0.98];
-/// The rate falls in a line, to this share of its start.
-const LAST_RATE: f64 = 0.3;
 const ROWS_PER_PARAMETER: usize = 4;
 /// Over the spacing of the centres, at the start.
 const WIDTH: f64 = 0.7;
@@ -57,7 +53,7 @@ pub fn trial<'a>(
         Trial::of(members.collect::<Result<_, _>>()?, workspace)
     };
     // On a small table the run is short, and a share of it says little.
-    if workspace.folds.len() == 1 {
+    if !workspace.is_small() {
         let early = advance_to(HOPELESS[0])?;
         if early.error > HOPELESS[1] * rival {
             return Ok(Some(early));
@@ -121,7 +117,8 @@ impl<'a> Run<'a> {
         let Self { member, workspace, rows, schedule, adam, random, taken, steps } = self;
         while (*taken as f64) < share * *steps as f64 {
             *taken += 1;
-            let [a, b] = [(); 2].map(|()| rows.rows(draw_batch(rows.len(), STRETCH, random)));
+            // Two stretches, for two threads.
+            let [a, b] = [(); 2].map(|()| rows.rows(Adam::draw_stretch(rows.len(), random)));
             let block = member.neuron.bake(adam.position())?;
             let block = if workspace.saturated { workspace.limited(block)? } else { block };
             let kernel = block.kernel()?;
@@ -133,10 +130,7 @@ impl<'a> Run<'a> {
             let done =
                 schedule.start + *taken as f64 / *steps as f64 * (schedule.end - schedule.start);
             let per_term = 1.0 / (a.terms() + b.terms());
-            adam.step(
-                gradient.into_iter().map(|sum| sum * per_term),
-                1.0 - (1.0 - LAST_RATE) * done,
-            );
+            adam.step(gradient.into_iter().map(|sum| sum * per_term), done);
         }
         Ok(Member { parameters: adam.mean().to_vec(), ..member.clone() })
     }

@@ -3,6 +3,7 @@
 mod by_the_book;
 mod choice;
 mod config;
+mod errors;
 mod fixed_basis;
 mod importance;
 mod ladder;

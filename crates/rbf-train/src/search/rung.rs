@@ -1,8 +1,9 @@
 //! One step of a ladder: inserting centres where the residual is, and training the result.
 
+use super::errors::{errors, mean_square};
 use super::ladder::QUIET;
 use super::member::Member;
-use super::workspace::{Part, errors, mean_square};
+use super::workspace::Part;
 use crate::trainer::Problem;
 use crate::{Descent, Error, LbfgsConfig, Samples, Search, Trainable};
 use rand::RngExt;

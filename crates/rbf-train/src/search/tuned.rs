@@ -1,11 +1,12 @@
 //! The default search, from a table to a model.
 
 use super::choice::{Choice, choose};
+use super::errors::{errors, linear_block, mean_square};
 use super::importance::{affordable_rows, with_each_shuffled};
 use super::ladder::{QUIET, Race, kind};
 use super::member::{Member, Trial, size};
 use super::rung::Lesson;
-use super::workspace::{Fold, Part, Workspace, errors, linear_block, mean_square};
+use super::workspace::{Fold, Part, Workspace};
 use super::{Attempt, HeldOut, Search, SearchReport, fixed_basis, minibatch};
 use crate::{Dataset, Dev, Error, Progress, Samples, solve_readout};
 use rayon::prelude::*;
@@ -96,7 +97,7 @@ fn wide_neuron(
     workspace: &Workspace,
 ) -> Option<(NeuronConfig, f64)> {
     let (config, inputs, leader) = (&search.config, workspace.inputs.len(), race.leader()?);
-    let noisy = leader.error > if workspace.folds.len() == 1 { 2.0 * QUIET } else { NOISY };
+    let noisy = leader.error > if workspace.is_small() { NOISY } else { 2.0 * QUIET };
     let free = config.ridge_alpha.is_none() && config.steps.is_none() && !race.has_met_goal();
     let shape = if (2..=16).contains(&inputs) { Shape::Rotated } else { leader.attempt.shape };
     let normalize = config.normalize.unwrap_or(leader.error < NOISY);

@@ -1,14 +1,15 @@
 //! The rows of a search in working units, split into folds.
 
-use crate::{Dataset, Error, Frame, Samples, Unit, Units, solve_readout};
+use super::errors::{errors, mean_square};
+use crate::dataset::DEV_SHARE;
+use crate::{Dataset, Error, Frame, Unit, Units};
 use rayon::prelude::*;
-use rbf_core::{Block, BlockSpec, Matrix, Real, Rows, Scratch};
+use rbf_core::{Block, BlockSpec};
 use rbf_place::ColumnStatistics;
 
 /// A smaller table is cross-validated: one dev split of it would be mostly luck.
 const SMALL: usize = 2000;
 const FOLDS: usize = 5;
-const DEV_SHARE: f64 = 0.15;
 const MOST_DEV_ROWS: usize = 30_000;
 /// The search works on a sample of at most this many rows, and this many cells.
 const MOST_ROWS: usize = 300_000;
@@ -144,6 +145,11 @@ impl Workspace {
         self.folds[0].train.len()
     }
 
+    /// Whether it has as few training rows as a table that is cross-validated.
+    pub fn is_small(&self) -> bool {
+        (self.train_rows() as f64) < (1.0 - DEV_SHARE) * SMALL as f64
+    }
+
     /// The numbers that warps and limits add to a block.
     pub fn extra_parameters(&self) -> usize {
         2 * (self.units.inputs.iter().filter(|unit| unit.warp.is_some()).count() + self.outputs())
@@ -178,40 +184,4 @@ fn second_nearest_count(values: &[f64], end: f64) -> usize {
         .filter(|&&y| y != end)
         .min_by(|a, b| (*a - end).abs().total_cmp(&(*b - end).abs()));
     next.map_or(0, |next| values.iter().filter(|&y| y == next).count())
-}
-
-/// The outputs of a block, row by row.
-pub fn outputs<T: Real>(block: &Block, inputs: &[&[T]]) -> Result<Vec<T>, Error> {
-    let rows = Rows::by_column(inputs)?;
-    let mut outputs = vec![T::default(); rows.len() * block.output_count()];
-    block.kernel()?.predict(rows, &mut outputs, &mut Scratch::new())?;
-    Ok(outputs)
-}
-
-/// Output less target, times the root of the row's weight, row by row.
-pub fn errors<T: Real>(block: &Block, rows: &Samples<'_, T>) -> Result<Vec<f64>, Error> {
-    let width = rows.targets.len();
-    let error = |(at, y): (usize, T)| {
-        (y - rows.targets[at % width][at / width]).to_f64()
-            * rows.weights.map_or(1.0, |weights| weights[at / width].to_f64().sqrt())
-    };
-    Ok(outputs(block, &rows.inputs)?.into_iter().enumerate().map(error).collect())
-}
-
-/// Infinite if any is NaN.
-pub fn mean_square<'a>(errors: impl IntoIterator<Item = &'a f64>) -> f64 {
-    let (sum, count) = errors
-        .into_iter()
-        .fold((0.0, 0.0), |(sum, count), error| (sum + error * error, count + 1.0));
-    if sum.is_nan() { f64::INFINITY } else { sum / count }
-}
-
-/// The least-squares plane.
-pub fn linear_block(rows: &Samples<'_, f64>, ridge: f64) -> Result<Block, Error> {
-    let outputs = rows.targets.len();
-    let block =
-        BlockSpec::linear(Matrix::zeros(outputs, rows.inputs.len()), vec![0.0; outputs]).check()?;
-    let weights =
-        solve_readout(&rows.normal_equations(&block.kernel()?)?, ridge * rows.len() as f64)?;
-    Ok(block.with_readout(&weights)?)
 }

@@ -57,7 +57,9 @@ impl Args {
         // JSON has text for every parameter, and it waits in memory until a few tasks are done.
         let rows_per_task =
             (WORK_PER_TASK / network.parameter_count()).clamp(if self.json { 2 } else { 16 }, 256);
-        let (mut count, mut opened) = (0, false);
+        let read: Vec<usize> = (0..network.inputs.len()).filter(|&j| network.reads(j)).collect();
+        // Chosen rows wait until all of them are known to exist.
+        let (mut count, mut opened, mut waiting) = (0, false, Vec::new());
         while let Some(batches) = reader.next_batches(&columns)? {
             let columns: Vec<_> = batches.iter().map(|batch| slices(&batch.columns)).collect();
             let mut tasks = Vec::new();
@@ -73,33 +75,35 @@ impl Args {
             for tasks in tasks.chunks(8 * rayon::current_num_threads()) {
                 let texts =
                     tasks.par_iter().map_with(explainer.clone(), |explainer, &(first, rows)| {
-                        write_rows(&*format, first, rows, &explainer.explain_rows(rows)?)
+                        write_rows(&*format, &read, first, rows, &explainer.explain_rows(rows)?)
                     });
                 for mut text in texts.collect::<Result<Vec<_>>>()? {
                     if self.json && !std::mem::replace(&mut opened, true) {
                         // Each row starts with a comma, and the first opens the list instead.
                         text[0] = b'[';
                     }
-                    console::write(&text)?;
+                    if self.row.is_empty() { console::write(&text)? } else { waiting.extend(text) }
                 }
             }
         }
         if let Some(absent) = self.row.iter().find(|&&row| row == 0 || row > count) {
             bail!("{}: there is no row {absent}; the table has {count}", reader.file());
         }
+        console::write(&waiting)?;
         if self.json { console::print(if opened { "\n]" } else { "[]" }) } else { Ok(()) }
     }
 }
 
 fn write_rows(
     format: &dyn Format,
+    read: &[usize],
     first: usize,
     rows: Rows<'_, f64>,
     explanations: &[Explanation],
 ) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     for (at, explanation) in explanations.iter().enumerate() {
-        let complete = (0..rows.width()).all(|j| !rows.get(at, j).is_nan());
+        let complete = read.iter().all(|&j| !rows.get(at, j).is_nan());
         format.row(first + at, complete.then_some(explanation), &mut text)?;
     }
     Ok(text)
