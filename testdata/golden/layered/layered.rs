@@ -12,7 +12,7 @@
 // Operations: 67 add, 57 multiply, 3 divide, 22 compare, 9 exp, 1 log. No state.
 
 /// Evaluates the model. It needs neither `std` nor an allocator.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 #[must_use]
 pub fn layered(u: &[f64; 3]) -> [f64; 1] {
     let mut y = [0.0; 1];
@@ -201,7 +201,7 @@ pub fn layered(u: &[f64; 3]) -> [f64; 1] {
 }
 
 /// `exp(x)` for `x <= 0`, which `core` lacks.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 fn layered_exp(x: f64) -> f64 {
     if x < -708.0 {
         return 0.0;
@@ -228,7 +228,7 @@ fn layered_exp(x: f64) -> f64 {
 }
 
 /// `ln(x)` for `x >= 1`, which `core` lacks.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 fn layered_ln(x: f64) -> f64 {
     if x.is_nan() {
         return x;

@@ -11,7 +11,7 @@
 // Operations: 12 add, 12 multiply, 0 divide, 4 compare, 3 exp, 0 log. No state.
 
 /// Evaluates the model. It needs neither `std` nor an allocator.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 #[must_use]
 pub fn plain(u: &[f64; 2]) -> [f64; 1] {
     let mut y = [0.0; 1];
@@ -61,7 +61,7 @@ pub fn plain(u: &[f64; 2]) -> [f64; 1] {
 }
 
 /// `exp(x)` for `x <= 0`, which `core` lacks.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 fn plain_exp(x: f64) -> f64 {
     if x < -708.0 {
         return 0.0;

@@ -12,7 +12,7 @@
 // Operations: 34 add, 33 multiply, 3 divide, 12 compare, 5 exp, 1 log. No state.
 
 /// Evaluates the model. It needs neither `std` nor an allocator.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 #[must_use]
 pub fn tilted(u: &[f64; 2]) -> [f64; 2] {
     let mut y = [0.0; 2];
@@ -105,7 +105,7 @@ pub fn tilted(u: &[f64; 2]) -> [f64; 2] {
 }
 
 /// `exp(x)` for `x <= 0`, which `core` lacks.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 fn tilted_exp(x: f64) -> f64 {
     if x < -708.0 {
         return 0.0;
@@ -132,7 +132,7 @@ fn tilted_exp(x: f64) -> f64 {
 }
 
 /// `ln(x)` for `x >= 1`, which `core` lacks.
-#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]
+#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]
 fn tilted_ln(x: f64) -> f64 {
     if x.is_nan() {
         return x;

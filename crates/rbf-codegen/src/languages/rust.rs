@@ -30,8 +30,7 @@ pub const BACKEND: Backend = Backend {
 };
 
 /// A parameter may happen to lie near pi, and a model's name is the user's.
-const ALLOW: &str =
-    "#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision)]";
+const ALLOW: &str = "#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]";
 
 struct Rust<'a>(&'a Module<'a>);
 

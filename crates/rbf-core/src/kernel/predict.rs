@@ -1,6 +1,5 @@
 use super::lanes::Ops;
 use super::lone::ByAxis;
-use super::real::Job;
 use super::scratch::take;
 use super::{Kernel, Real, Scratch};
 use crate::{Error, Rows};
@@ -58,7 +57,7 @@ impl<T: Real> Graph<'_, T> {
         Error::require_size("inputs", self.inputs, rows.width())?;
         Error::require_size("places for outputs", rows.len() * self.output_count(), table.len())?;
         let len = self.memory_len(scratch);
-        scratch.run(Job::Predict(Pass { graph: self, rows, table }), len);
+        T::predict(Pass { graph: self, rows, table }, scratch.instructions, scratch.aligned(len));
         Ok(())
     }
 

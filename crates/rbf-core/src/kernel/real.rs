@@ -31,6 +31,9 @@ pub trait Precision: Sized {
 
     /// Not generic, so that the kernels are compiled once, here, and not in every dependent.
     fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
+
+    /// Apart from the jobs of training, so that a program which only predicts links none of them.
+    fn predict(pass: predict::Pass<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
 }
 
 /// `2^r` on `[-1/2, 1/2]`, interpolated at Chebyshev nodes. The lowest power comes first.
@@ -45,33 +48,40 @@ pub enum Exp2 {
 }
 
 pub enum Job<'a, T> {
-    Predict(predict::Pass<'a, T>),
     Normal(normal::Pass<'a, T>),
     Backward(backward::Pass<'a, T>),
     Nearest(nearest::Pass<'a, T>),
 }
 
+/// One function per job keeps register allocation local, and compile time down.
+macro_rules! apart {
+    ($simd:ident, $work:expr) => {
+        $simd.vectorize(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+
 #[inline(always)]
 fn run<S: Simd, T: Real>(simd: S, job: Job<'_, T>, memory: &mut [T]) {
     let wide = Ops::<S, T, UNROLL>::new(simd);
-    // One function per job keeps register allocation local, and compile time down.
-    macro_rules! apart {
-        ($work:expr) => {
-            simd.vectorize(
-                #[inline(always)]
-                || $work,
-            )
-        };
-    }
     match job {
-        Job::Predict(pass) if pass.is_lone() => apart!(wide.single().predict::<true>(pass, memory)),
-        Job::Predict(pass) if pass.rows.len() <= <T::Native<S>>::LEN => {
-            apart!(wide.single().predict::<false>(pass, memory));
-        }
-        Job::Predict(pass) => apart!(wide.predict::<false>(pass, memory)),
-        Job::Normal(pass) => apart!(wide.normal(pass, memory)),
-        Job::Backward(pass) => apart!(wide.backward(pass, memory)),
-        Job::Nearest(pass) => apart!(wide.nearest(pass, memory)),
+        Job::Normal(pass) => apart!(simd, wide.normal(pass, memory)),
+        Job::Backward(pass) => apart!(simd, wide.backward(pass, memory)),
+        Job::Nearest(pass) => apart!(simd, wide.nearest(pass, memory)),
+    }
+}
+
+#[inline(always)]
+fn predict<S: Simd, T: Real>(simd: S, pass: predict::Pass<'_, T>, memory: &mut [T]) {
+    let wide = Ops::<S, T, UNROLL>::new(simd);
+    if pass.is_lone() {
+        apart!(simd, wide.single().predict::<true>(pass, memory));
+    } else if pass.rows.len() <= <T::Native<S>>::LEN {
+        apart!(simd, wide.single().predict::<false>(pass, memory));
+    } else {
+        apart!(simd, wide.predict::<false>(pass, memory));
     }
 }
 
@@ -101,6 +111,10 @@ macro_rules! real {
 
             fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]) {
                 dispatch!(instructions.level, simd => run(simd, job, memory));
+            }
+
+            fn predict(pass: predict::Pass<'_, Self>, set: InstructionSet, memory: &mut [Self]) {
+                dispatch!(set.level, simd => predict(simd, pass, memory));
             }
         }
     };

@@ -94,9 +94,13 @@ impl<T: Real> Scratch<T> {
 
     /// Runs a job that needs `len` values of memory.
     pub(super) fn run(&mut self, job: Job<'_, T>, len: usize) {
+        T::run(job, self.instructions, self.aligned(len));
+    }
+
+    pub(super) fn aligned(&mut self, len: usize) -> &mut [T] {
         self.reserve(len);
         let offset = self.memory.as_ptr().align_offset(ALIGNMENT).min(ALIGNMENT);
-        T::run(job, self.instructions, &mut self.memory[offset..][..len]);
+        &mut self.memory[offset..][..len]
     }
 }
 

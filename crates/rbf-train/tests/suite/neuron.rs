@@ -83,6 +83,9 @@ fn repeated_inputs_predict_their_weighted_mean() {
     let y: Vec<f64> = (0..200).map(|i| x[i] * x[i] + if i % 2 == 0 { 4.0 } else { 0.0 }).collect();
     let weights: Vec<f64> = (0..200).map(|i| if i % 2 == 0 { 3.0 } else { 1.0 }).collect();
     let plain = Dataset::new(vec![Column::new("x", &x)], vec![Column::new("y", &y)]).unwrap();
+    let lopsided = [&[1e50], &weights[1..]].concat();
+    let refusal = plain.clone().with_weights(Column::new("w", &lopsided)).unwrap_err().to_string();
+    assert!(refusal.contains("\"w\"") && refusal.contains("row 1,"), "{refusal}");
     for (data, shift) in
         [(plain.clone(), 2.0), (plain.with_weights(Column::new("w", &weights)).unwrap(), 3.0)]
     {
