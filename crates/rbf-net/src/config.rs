@@ -50,6 +50,8 @@ pub struct GrowConfig {
     pub orth_threshold: f64,
     /// The most layers.
     pub max_layer_count: usize,
+    /// The most of them that are fitted to a residual. Each adds its survivors to the model.
+    pub max_residual_layers: usize,
     /// Growth stops after this many layers without an improvement.
     pub criterion_minimum_width: usize,
     /// The share of the best dev error that an improvement must gain.
@@ -80,6 +82,7 @@ impl Default for GrowConfig {
             selection: Selection::Gain,
             orth_threshold: 0.3,
             max_layer_count: 50,
+            max_residual_layers: 12,
             criterion_minimum_width: 3,
             stop_epsilon: 0.001,
             stop_min_delta: 0.0,

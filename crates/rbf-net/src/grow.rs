@@ -99,6 +99,7 @@ impl Grower {
     pub(crate) fn can_refine(&self) -> bool {
         self.config.selection == Selection::Gain
             && self.config.use_output_projection
+            && self.config.max_residual_layers > 0
             && self.is_linear()
     }
 }

@@ -71,6 +71,7 @@ impl<'a, T: Real> Growth<'a, T> {
     pub fn run(mut self) -> Result<(Graph, GrowReport), Error> {
         let config = &self.grower.config;
         let mut best: Option<(usize, f64, Head)> = None;
+        let mut residual_layers = 0;
         for number in 1..=config.max_layer_count {
             let Some(mut report) = self.add_layer(number)? else { break };
             let before = best.as_ref().map(|best| best.1);
@@ -81,7 +82,10 @@ impl<'a, T: Real> Growth<'a, T> {
                 best = self.head.clone().map(|head| (number, report.dev_error, head));
             }
             let Some((layer, _, head)) = &best else { break };
-            if number - layer >= config.criterion_minimum_width {
+            residual_layers += usize::from(report.is_residual);
+            if number - layer >= config.criterion_minimum_width
+                || report.is_residual && residual_layers >= config.max_residual_layers
+            {
                 break;
             }
             let stalled = before.is_some_and(|error| report.dev_error > (1.0 - STAGE_GAIN) * error);

@@ -69,27 +69,29 @@ pub fn by_gain<T: Real>(
     };
     let cost = (pool.len() + kept.len()).pow(2) + 200 * pool.len();
     let sums = reduce_rows(target.len(), cost, &stretch, &|sums, other| sums.merge(&other))?;
-    let target = sums.design_len();
 
-    // Gaussian elimination: what is left of each product once the chosen columns are removed.
-    let mut left = Matrix::from_fn(target + 1, target + 1, |i, j| {
-        sums.product(i, j) + if i == j { penalty } else { 0.0 }
+    // Gaussian elimination: what is left of each product once some columns are removed. The
+    // target comes first, and then the pool, so that what remains is a shrinking corner.
+    let (len, open) = (sums.design_len() + 1, pool.len() + 1);
+    let column = |at: usize| at.checked_sub(1).unwrap_or(len - 1);
+    let mut left = Matrix::from_fn(len, len, |i, j| {
+        sums.product(column(i), column(j)) + if i == j { penalty } else { 0.0 }
     });
-    let eliminate = |left: &mut Matrix, pivot: usize| {
-        let row = left[pivot].to_vec();
-        for i in 0..=target {
-            let factor = row[i] / row[pivot].max(penalty);
-            left[i].iter_mut().zip(&row).for_each(|(entry, term)| *entry -= factor * term);
+    let eliminate = |left: &mut Matrix, pivot: usize, corner: usize| {
+        let row: Vec<f64> = (0..corner).map(|i| left[pivot.max(i)][pivot.min(i)]).collect();
+        let diagonal = left[pivot][pivot].max(penalty);
+        for (i, factor) in row.iter().map(|product| product / diagonal).enumerate() {
+            left[i][..=i].iter_mut().zip(&row).for_each(|(entry, term)| *entry -= factor * term);
         }
     };
-    (pool.len()..target).rev().for_each(|pivot| eliminate(&mut left, pivot));
+    (open..len).rev().for_each(|pivot| eliminate(&mut left, pivot, pivot));
     let mut chosen = Vec::new();
     while chosen.len() < count {
-        let gain = |at: usize| left[at][target].powi(2) / left[at][at].max(penalty);
-        let open = (0..pool.len()).rev().filter(|at| !chosen.contains(at));
-        let Some(best) = open.max_by(|&a, &b| gain(a).total_cmp(&gain(b))) else { break };
-        eliminate(&mut left, best);
+        let gain = |at: usize| left[at][0].powi(2) / left[at][at].max(penalty);
+        let free = (1..open).rev().filter(|at| !chosen.contains(at));
+        let Some(best) = free.max_by(|&a, &b| gain(a).total_cmp(&gain(b))) else { break };
+        eliminate(&mut left, best, open);
         chosen.push(best);
     }
-    Ok(chosen.into_iter().map(|at| pool[at]).collect())
+    Ok(chosen.into_iter().map(|at| pool[at - 1]).collect())
 }

@@ -42,6 +42,7 @@ const KEYS: &[Key<Config>] = &[
     key!("train.neuron_selection_method", |c, v, k| c.grow.selection = v.word(k)?.parse()?),
     key!("train.neuron_selection_orth_threshold", |c, v, k| c.grow.orth_threshold = v.number(k)?),
     key!("train.max_layer_count", |c, v, k| c.grow.max_layer_count = v.count(k)?),
+    key!("train.max_residual_layers", |c, v, k| c.grow.max_residual_layers = v.count(k)?),
     key!("train.criterion_minimum_width", |c, v, k| c.grow.criterion_minimum_width = v.count(k)?),
     key!("train.stop_train_epsilon_condition", |c, v, k| c.grow.stop_epsilon = v.number(k)?),
     key!("train.stop_train_min_delta", |c, v, k| c.grow.stop_min_delta = v.number(k)?),

@@ -146,6 +146,15 @@ fn fine_tuning_keeps_to_a_large_ridge_and_to_the_unit_of_unstandardized_inputs()
 }
 
 #[test]
+fn no_more_layers_than_allowed_are_fitted_to_the_residual() {
+    let table = Random::new(15).table(1500, 4, 0.1, nested);
+    for most in [0, 2] {
+        let config = GrowConfig { max_residual_layers: most, max_layer_count: 12, ..small() };
+        assert_eq!(grow(config, &table).1.iter().filter(|layer| layer.is_residual).count(), most);
+    }
+}
+
+#[test]
 fn each_kmeans_mode_is_used_and_reported() {
     let table = Random::new(5).table(1000, 4, 0.1, nested);
     for (mode, sample, streams) in [
