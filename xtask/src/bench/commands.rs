@@ -11,8 +11,6 @@ use std::time::Instant;
 
 /// The seconds that XGBoost is given.
 const PATIENCE: &str = "300";
-/// On a larger table, nobody reads an explanation of every row.
-const MOST_EXPLAINED: usize = 200_000;
 
 pub fn run(peers: &Peers) -> Result<()> {
     commands(peers)?;
@@ -23,18 +21,12 @@ fn commands(peers: &Peers) -> Result<()> {
     let (product, folder, mut rows) = (Product::build()?, scratch("bench")?, Vec::new());
     let [model, other, out] =
         ["fitted.rbf", "other.rbf", "command.out"].map(|name| folder.join(name));
-    for (count, inputs) in
-        [(100, 3), (100, 100), (5000, 1), (5000, 100), (200_000, 13), (2_000_000, 13)]
-    {
+    for (count, inputs) in [(100, 3), (100, 100), (5000, 1), (5000, 100), (200_000, 13)] {
         let table = simulated(count, inputs)?;
-        let seconds = |words: &[&dyn AsRef<OsStr>], options: &str, threads: usize| {
-            let options = format!("{options} --threads {threads}");
-            let first = product.measure(words, &options)?.seconds;
-            let again = (first < 3.0).then(|| product.fastest(2, words, &options)).transpose()?;
-            anyhow::Ok(again.map_or(first, |again| again.seconds.min(first)))
-        };
         let time = |words: &[&dyn AsRef<OsStr>], options: &str| {
-            let (one, two) = (seconds(words, options, 1)?, seconds(words, options, 2)?);
+            let seconds = if count < 100_000 { 1.0 } else { 5.0 };
+            let costs = product.on_one_and_two_threads(seconds, words, options)?;
+            let [one, two] = costs.map(|cost| cost.seconds);
             anyhow::Ok((two, format!("{two:.3} ({:.1}x)", one / two)))
         };
         let fit = time(&[&"fit", &table, &"-o", &model], "-t y")?;
@@ -48,10 +40,7 @@ fn commands(peers: &Peers) -> Result<()> {
             time(&[&"fit", &table, &"-o", &other], exact)?.1,
             time(&[&"predict", &model, &table, &"-o", &out], "")?.1,
             time(&[&"score", &model, &table], "")?.1,
-            match count <= MOST_EXPLAINED {
-                true => time(&[&"explain", &model, &table], "")?.1,
-                false => String::new(),
-            },
+            time(&[&"explain", &model, &table], "")?.1,
             time(&[&"report", &model, &table, &"-o", &out], "")?.1,
         ];
         rows.push(cells.join(" | "));

@@ -32,7 +32,8 @@ fn model(centers: usize, inputs: usize) -> Result<Network> {
 }
 
 fn c(peers: &Peers, folder: &Path) -> Result<()> {
-    let (theirs, mut table) = (peers.run("kernels.py", &["predict"], true)?, Vec::new());
+    let peer = || peers.run("kernels.py", &["predict"], true);
+    let (theirs, mut table) = ([peer()?, peer()?].concat(), Vec::new());
     for (centers, inputs) in [(16, 2), (64, 8)] {
         let mut random = Random::new(1);
         let rows: Vec<u8> =
@@ -53,14 +54,16 @@ fn c(peers: &Peers, folder: &Path) -> Result<()> {
                 folder,
                 &format!("gcc -O2 -DREAL={real} -DINPUTS={inputs} model.c time.c -lm -o time"),
             ))?;
-            // The time differs from one process to the next.
+            // Long enough to outlast a slow spell of the machine, as the peer's two runs are.
             let once = |_| Ok(output(&mut command_in(folder, "./time"))?.trim().parse()?);
-            let ours = rbf_place::median(&(0..9).map(once).collect::<Result<Vec<f64>>>()?)
-                .context("no run")?;
-            let same = theirs.iter().find(|line| {
+            let ours = (0..25).map(once).try_fold(f64::INFINITY, |best, time: Result<f64>| {
+                time.map(|time| best.min(time))
+            })?;
+            let same = theirs.iter().filter(|line| {
                 line["centres"] == centers && line["precision"] == name && line["peer"] == "c -O2"
             });
-            let peer = number(same.context("the loop did not run")?, "ns_per_row")?;
+            let times = same.map(|line| number(line, "ns_per_row")).collect::<Result<Vec<_>>>()?;
+            let peer = times.into_iter().reduce(f64::min).context("the loop did not run")?;
             table.push(format!(
                 "{centers} x {inputs} | {name} | {ours:.0} | {peer:.0} | {:.2}x",
                 peer / ours

@@ -3,7 +3,7 @@
 use super::kernels::random_block;
 use super::peers::Peers;
 use super::print_table;
-use super::product::{Product, dataset, read, simulated};
+use super::product::{Cost, Product, dataset, read, simulated};
 use crate::shell::scratch;
 use anyhow::Result;
 use rbf_core::Network;
@@ -32,7 +32,7 @@ pub fn run(peers: &Peers) -> Result<()> {
     let start = Instant::now();
     drop(read(&table)?);
     let mut rows =
-        vec![row("Read", start.elapsed().as_secs_f64(), String::new(), "pandas", theirs)];
+        vec![row("Read", start.elapsed().as_secs_f64(), String::new(), "pandas", theirs) + " |"];
 
     let mut spec = Network::from(random_block(64, 8, &mut Random::new(0))?).into_spec();
     spec.inputs.iter_mut().for_each(|input| input.name = input.name.replace('u', "x"));
@@ -40,27 +40,19 @@ pub fn run(peers: &Peers) -> Result<()> {
     rbf_io::save_model(&spec.check()?, &model)?;
     let theirs =
         peers.figure(&["pandas-predict", &path, &out.to_string_lossy(), "64"], "seconds")?;
-    for (threads, job) in [("", "Predict, file to file"), ("--threads 1", "The same on one thread")]
-    {
-        let cost = product.measure(&[&"predict", &model, &table, &"-o", &out], threads)?;
-        rows.push(row(
-            job,
-            cost.seconds,
-            format!("{:.0}", cost.megabytes),
-            "pandas and NumPy",
-            theirs,
-        ));
-    }
+    let both = |job: &str, [one, two]: [Cost; 2], peer: &str, theirs: f64| {
+        let row = row(job, two.seconds, format!("{:.0}", two.megabytes), peer, theirs);
+        format!("{row} | {:.2}x", one.seconds / two.seconds)
+    };
+    let costs =
+        product.on_one_and_two_threads(30.0, &[&"predict", &model, &table, &"-o", &out], "")?;
+    rows.push(both("Predict, file to file", costs, "pandas and NumPy", theirs));
 
     let theirs = peers.figure(&["xgboost-fit", &path, &PATIENCE.to_string()], "seconds")?;
     let peer = if theirs < PATIENCE { "XGBoost" } else { "XGBoost, unfinished after" };
-    for (threads, job) in
-        [("-t y", "Default fit, from the file"), ("-t y --threads 1", "The same on one thread")]
-    {
-        let cost = product.measure(&[&"fit", &table, &"-o", &model], threads)?;
-        rows.push(row(job, cost.seconds, format!("{:.0}", cost.megabytes), peer, theirs));
-    }
-    print_table("Job | Seconds | Peak MB | Peer, seconds | Ratio", &rows);
+    let costs = product.on_one_and_two_threads(30.0, &[&"fit", &table, &"-o", &model], "-t y")?;
+    rows.push(both("Default fit, from the file", costs, peer, theirs));
+    print_table("Job | Seconds | Peak MB | Peer, seconds | Ratio | Two threads over one", &rows);
     let rmse = Score::of(&rbf_io::load_model(&model)?, &dataset(&read(&test)?)?)?[0].rmse();
     println!(
         "\nThe table is {} MB as f64. Its noise is 1; test RMSE {rmse:.4}.",

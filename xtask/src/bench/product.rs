@@ -40,6 +40,28 @@ impl Product {
         })
     }
 
+    /// The fastest runs on one thread and on two. They take turns, for at least `seconds` and twice
+    /// each, so that a slow spell of the machine does not pass for a matter of threads.
+    pub fn on_one_and_two_threads(
+        &self,
+        seconds: f64,
+        words: &[&dyn AsRef<OsStr>],
+        options: &str,
+    ) -> Result<[Cost; 2]> {
+        let (start, mut rounds) = (Instant::now(), 0);
+        let mut best = [(); 2].map(|()| Cost { seconds: f64::INFINITY, megabytes: 0.0 });
+        while rounds < 2 || start.elapsed().as_secs_f64() < seconds {
+            for (threads, best) in (1..).zip(&mut best) {
+                let cost = self.measure(words, &format!("{options} --threads {threads}"))?;
+                if cost.seconds < best.seconds {
+                    *best = cost;
+                }
+            }
+            rounds += 1;
+        }
+        Ok(best)
+    }
+
     /// The fastest of several runs.
     pub fn fastest(
         &self,
