@@ -73,7 +73,8 @@ impl Args {
 
         let evaluator = network.evaluator::<f64>()?;
         let (mut rows, mut empty, mut outside) = (0, 0, 0);
-        while let Some(batches) = reader.next_batches(&columns)? {
+        let file = reader.file().to_owned();
+        let mut answer = |batches: Vec<Batch>| {
             let outputs = batches.par_iter().map_with(evaluator.clone(), |evaluator, batch| {
                 outputs_of(evaluator, &batch.columns[..inputs])
             });
@@ -81,7 +82,7 @@ impl Args {
             if let Some(hold) = &mut hold {
                 for (batch, outputs) in batches.iter().zip(&mut outputs) {
                     hold.apply(batch, time_column, outputs)
-                        .map_err(|(line, cause)| cause.at_line(reader.file(), line))?;
+                        .map_err(|(line, cause)| cause.at_line(&file, line))?;
                 }
             }
             let finish = |outputs: &Vec<f64>| {
@@ -98,6 +99,15 @@ impl Args {
                 sink.write(&text)?;
                 (rows, empty, outside) = (rows + counts[0], empty + counts[1], outside + counts[2]);
             }
+            anyhow::Ok(())
+        };
+        // The next rows are parsed while these are answered, so that no thread waits for a write.
+        let mut next = reader.next_batches(&columns)?;
+        while let Some(batches) = next {
+            let (answered, read) =
+                rayon::join(|| answer(batches), || reader.next_batches(&columns));
+            answered?;
+            next = read?;
         }
         sink.finish()?;
         if has_score {

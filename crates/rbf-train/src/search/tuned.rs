@@ -8,9 +8,9 @@ use super::member::{Member, Trial, size};
 use super::rung::Lesson;
 use super::workspace::{Fold, Part, Workspace};
 use super::{Attempt, HeldOut, Search, SearchReport, fixed_basis, minibatch};
-use crate::{Dataset, Dev, Error, Progress, Samples, solve_readout};
+use crate::{Dataset, Dev, Error, Progress, Samples, reduce_rows, solve_readout};
 use rayon::prelude::*;
-use rbf_core::{Block, BlockSpec, Matrix, Network, NeuronConfig, Node, NormalEquations, Shape};
+use rbf_core::{Block, BlockSpec, Matrix, Network, NeuronConfig, Node, Shape};
 
 /// Neurons of up to this many centres decide which inputs matter.
 const PILOT_CENTERS: usize = 14;
@@ -198,15 +198,14 @@ fn finish(
         return Ok(block);
     }
     // The search saw a sample. The weights can see every row, a stretch at a time.
-    const STRETCH: usize = 1 << 17;
     let (kernel, fitted) = (block.kernel::<f64>()?, fitted.with_inputs(&workspace.inputs));
-    let mut sums = NormalEquations::new(kernel.design_len(), workspace.outputs());
-    for first in (0..fitted.len()).step_by(STRETCH) {
-        let stretch = fitted.subset(first..fitted.len().min(first + STRETCH));
+    let of_stretch = |range| {
+        let stretch = fitted.subset(range);
         let mut frame = workspace.units.frame::<f64>(&stretch);
         frame.weights = stretch.weights().map(Into::into);
-        sums.merge(&frame.samples().normal_equations(&kernel)?);
-    }
+        frame.samples().normal_equations(&kernel)
+    };
+    let sums = reduce_rows(fitted.len(), 256, &of_stretch, &|sums, other| sums.merge(&other))?;
     let total = fitted.weights().map_or(fitted.len() as f64, |weights| weights.iter().sum());
     let ridge = search.config.ridge_alpha.unwrap_or(trial.error / fitted.len() as f64);
     Ok(block.with_readout(&solve_readout(&sums, ridge * total)?)?)

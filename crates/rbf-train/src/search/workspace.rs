@@ -76,7 +76,7 @@ impl Workspace {
             None => rows.folds(FOLDS.min(rows.len())),
         };
         let folds = splits
-            .iter()
+            .par_iter()
             .map(|(train, dev)| Fold { train: Part::new(&units, train), dev: units.frame(dev) })
             .collect();
 
