@@ -31,15 +31,13 @@ impl Grower {
             rbf_core::Error::require(family.dim <= data.input_count(), "dim", rule, family.dim)?;
         }
         let (train, dev) = dev.split(data)?;
-        let mut outer = Units::standardizing(&train);
-        let mut variance = 1.0;
         let standardized = self.families.iter().all(|family| family.standardize);
+        let tamed = standardized && self.config.tame_tails;
+        let mut outer = if tamed { Units::taming(&train) } else { Units::standardizing(&train) };
         if !standardized {
             outer.inputs.fill(Unit::IDENTITY);
-        } else if self.config.tame_tails {
-            outer.inputs =
-                (0..train.input_count()).map(|j| Unit::taming(&train.input(j))).collect();
         }
+        let mut variance = 1.0;
         if !self.is_linear() {
             variance = std::mem::replace(&mut outer.targets[0], Unit::IDENTITY).std.powi(2);
         }

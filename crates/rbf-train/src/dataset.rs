@@ -80,7 +80,7 @@ impl<'a> Dataset<'a> {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.rows.as_ref().map_or(self.targets[0].values.len(), |rows| rows.len())
+        self.rows.as_ref().map_or(self.inputs[0].values.len(), |rows| rows.len())
     }
 
     /// Whether there are no rows.

@@ -53,11 +53,23 @@ pub struct Units {
 impl Units {
     /// Standardizes every column of `data`.
     pub fn standardizing(data: &Dataset<'_>) -> Self {
+        Self::with_inputs(data, |values| Unit::standardizing(values, None))
+    }
+
+    /// The same, but each input's heavy tails are [tamed](Unit::taming) first.
+    pub fn taming(data: &Dataset<'_>) -> Self {
+        Self::with_inputs(data, Unit::taming)
+    }
+
+    /// Standardizes the targets of `data`, and gives each input the unit that `of_input` finds.
+    fn with_inputs(data: &Dataset<'_>, of_input: fn(&[f64]) -> Unit) -> Self {
         let weights = data.weights();
-        let input = |j| Unit::standardizing(&data.input(j), None);
         let target = |k| Unit::standardizing(&data.target(k), weights.as_deref());
         Self {
-            inputs: (0..data.input_count()).into_par_iter().map(input).collect(),
+            inputs: (0..data.input_count())
+                .into_par_iter()
+                .map(|j| of_input(&data.input(j)))
+                .collect(),
             targets: (0..data.target_count()).map(target).collect(),
         }
     }

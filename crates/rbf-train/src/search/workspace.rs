@@ -65,9 +65,7 @@ impl Workspace {
     /// From the rows that may be fitted, and the dev rows if the user has `given` any.
     pub fn new(rest: &Dataset<'_>, given: Option<&Dataset<'_>>) -> Self {
         let rows = rest.sample(MOST_ROWS.min(MOST_CELLS / rest.input_count()).max(SMALL));
-        let inputs = (0..rows.input_count()).into_par_iter().map(|j| Unit::taming(&rows.input(j)));
-        let units =
-            Units { inputs: inputs.collect(), ..Units::standardizing(&rows.with_inputs(&[])) };
+        let units = Units::taming(&rows);
         let splits = match given {
             Some(dev) => vec![(rows.clone(), dev.sample(10 * MOST_DEV_ROWS))],
             None if rows.len() >= SMALL => {
