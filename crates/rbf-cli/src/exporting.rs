@@ -1,6 +1,7 @@
 //! What `export`, `verify` and `--export` share.
 
 use crate::console;
+use crate::extras::ExtraArgs;
 use anyhow::{Context, Result, anyhow};
 use rbf::{ExportOptions, JavaPackage, Model, PortFormat, Precision, Written, rounded};
 use std::path::Path;
@@ -19,19 +20,13 @@ pub struct SourceArgs {
     /// The package of the Java class, such as com.example.models
     #[arg(long)]
     pub package: Option<JavaPackage>,
-    /// Add the coverage score as a last output: above 1, the input is outside the fitted data
-    #[arg(long)]
-    pub coverage: bool,
+    #[command(flatten)]
+    pub extras: ExtraArgs,
 }
 
 impl SourceArgs {
     pub fn load(&self, path: &Path) -> Result<Model> {
-        let model = Model::load(path)?;
-        if self.coverage {
-            model.with_coverage_output().context(path.display().to_string())
-        } else {
-            Ok(model)
-        }
+        self.extras.extend(&Model::load(path)?, path)
     }
 
     pub fn options(&self, model: &Path) -> ExportOptions {

@@ -4,6 +4,7 @@
 mod commands;
 mod console;
 mod exporting;
+mod extras;
 mod table;
 mod training;
 

@@ -6,7 +6,7 @@ use crate::table::TableArgs;
 use anyhow::{Result, bail};
 use rbf::{
     Config, Difference, Event, Method, Model, ModelFormat, Options, Precision, Report, RowOrder,
-    SearchOptions, Training, rounded,
+    Training, rounded,
 };
 use std::path::{Path, PathBuf};
 
@@ -69,13 +69,13 @@ pub struct TrainingArgs {
 }
 
 impl TrainingArgs {
-    /// Trains by `method`, saves the model, and exports it if that was asked for.
+    /// `complete` adds the command's own options. Trains by `method`, saves the model, and exports it if that was asked for.
     pub fn run(
         &self,
-        search: SearchOptions,
+        complete: impl FnOnce(Options) -> Options,
         method: fn(&Training<'_>) -> Result<(Model, Report), rbf::Error>,
     ) -> Result<()> {
-        let (path, options) = (self.checked_model_path()?, Options { search, ..self.options()? });
+        let (path, options) = (self.checked_model_path()?, complete(self.options()?));
         let (table, dev) =
             (self.format.table(&self.table), self.dev.as_ref().map(|dev| self.format.table(dev)));
         let progress = Progress::new("reading");

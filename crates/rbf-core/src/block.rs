@@ -23,6 +23,11 @@ impl Warp {
         libm::log1p(z.abs()).copysign(z)
     }
 
+    /// How far `x` moves for a unit of its warped value, at `x`.
+    pub fn stretch(self, x: f64) -> f64 {
+        self.scale + (x - self.center).abs()
+    }
+
     /// The `x` whose warped value is `warped`.
     pub fn invert(self, warped: f64) -> f64 {
         self.center + self.scale * libm::expm1(warped.abs()).copysign(warped)
@@ -94,9 +99,13 @@ impl BlockSpec {
 
     /// Checks every size and value, and names the first part that is wrong.
     pub fn check(self) -> Result<Block, Error> {
-        let block = Block(self);
+        let mut block = Block(self);
         block.check_sizes()?;
         block.check_values()?;
+        // A file keeps no width for a matrix without rows.
+        if block.center_count() == 0 && block.linear_weights.is_some() {
+            (block.0.centers, block.0.widths) = Default::default();
+        }
         Ok(block)
     }
 }
@@ -182,8 +191,7 @@ impl Block {
             }
         };
         let place = self.to_data_units(input, self.centers[center][input]);
-        let derivative =
-            self.warp_of(input).map_or(1.0, |warp| warp.scale + (place - warp.center).abs());
+        let derivative = self.warp_of(input).map_or(1.0, |warp| warp.stretch(place));
         (place, width * self.scaling_of(input).1 * derivative)
     }
 

@@ -47,6 +47,12 @@ impl Input {
         }
     }
 
+    /// The name of the level with this number, if it is a category and is not missing.
+    pub fn level(&self, number: f64) -> Option<&str> {
+        let levels = self.levels().filter(|_| !number.is_nan())?;
+        Some(levels.get(number as usize).map_or("(unseen)", String::as_str))
+    }
+
     /// The names of its levels, if it is a category.
     pub fn levels(&self) -> Option<&[String]> {
         if let InputKind::Category { levels } = &self.kind { Some(levels) } else { None }

@@ -4,6 +4,7 @@
 extern crate alloc;
 
 mod activation;
+mod assurance;
 mod block;
 mod bounds;
 mod columns;
@@ -22,6 +23,7 @@ mod rounding;
 mod rows;
 
 pub use activation::Activation;
+pub use assurance::{Constraint, Extras, Guarantee, PredictionInterval};
 pub use block::{Block, BlockSpec, Warp};
 pub use columns::{Classes, Input, InputKind, Output};
 pub use error::Error;
@@ -36,7 +38,7 @@ pub use network::{Network, NetworkSpec, Node};
 pub use neuron::{Layout, Movement, Neuron, Start};
 pub use operation::{Distance, Lookup, Operation};
 pub use options::{NeuronConfig, NeuronOptions, Placement, Seeding, Shape};
-pub use provenance::{Provenance, TableRecord};
+pub use provenance::{Provenance, TableRecord, ValidationRecord};
 pub use rounding::PARITY;
 pub use rows::Rows;
 

@@ -1,6 +1,7 @@
 use crate::columns::check_columns;
 use crate::{
-    Block, Classes, Error, Evaluator, Input, MAX_COLUMNS, Operation, Output, Provenance, Real,
+    Block, Classes, Error, Evaluator, Guarantee, Input, MAX_COLUMNS, Operation, Output,
+    PredictionInterval, Provenance, Real,
 };
 use alloc::{format, string::String, vec, vec::Vec};
 use core::ops::{Deref, Range};
@@ -26,6 +27,11 @@ impl Node {
         operation: impl Into<Operation>,
     ) -> Self {
         Self { name: name.into(), sources, operation: operation.into() }
+    }
+
+    /// How many signals these nodes write.
+    pub fn signal_count(nodes: &[Self]) -> usize {
+        nodes.iter().map(|node| node.operation.output_count()).sum()
     }
 
     /// A name for each signal that it writes.
@@ -89,9 +95,17 @@ pub struct NetworkSpec {
     pub sample_time: Option<f64>,
     /// The nodes, in the order that they run.
     pub nodes: Vec<Node>,
+    /// Nodes that only the intervals and the coverage score need. Their signals follow those of `nodes`.
+    pub auxiliary: Vec<Node>,
     /// Scores how far the inputs lie from where the model was fitted: above 1 is outside. It is no
     /// part of the outputs, unless [`Network::with_coverage_output`] makes it one.
     pub coverage: Option<Node>,
+    /// One for each output, or none. [`Network::with_extras`] makes outputs of them.
+    pub intervals: Vec<PredictionInterval>,
+    /// The constraints that it was fitted under, and is proven to keep.
+    pub guarantees: Vec<Guarantee>,
+    /// A usual value of each input, which explanations start from.
+    pub typical: Option<Vec<f64>>,
     /// How it came about, if it was fitted.
     pub provenance: Option<Provenance>,
 }
@@ -120,7 +134,7 @@ impl NetworkSpec {
         }
         Error::require(!self.nodes.is_empty(), "nodes", "at least one block", "empty")?;
         let mut signals = self.inputs.len();
-        for node in &self.nodes {
+        for node in self.nodes.iter().chain(&self.auxiliary) {
             node.check(&self.inputs, signals)?;
             signals += node.operation.output_count();
         }
@@ -129,8 +143,20 @@ impl NetworkSpec {
             Error::require(is_distance, "coverage", "a distance", "another operation")?;
             node.check(&self.inputs, signals)?;
         }
+        let last = self.inputs.len() + Node::signal_count(&self.nodes) - 1;
         for output in &self.outputs {
-            Error::require_count("signal", self.inputs.len(), signals - 1, output.signal)?;
+            Error::require_count("signal", self.inputs.len(), last, output.signal)?;
+        }
+        if !self.intervals.is_empty() {
+            Error::require_size("intervals", self.outputs.len(), self.intervals.len())?;
+        }
+        self.intervals.iter().try_for_each(|own| own.check(self.inputs.len()..signals))?;
+        self.guarantees.iter().try_for_each(|guarantee| guarantee.check(&self))?;
+        if let Some(typical) = &self.typical {
+            Error::require_size("typical values", self.inputs.len(), typical.len())?;
+            typical
+                .iter()
+                .try_for_each(|x| Error::require(x.is_finite(), "typical", "finite", x))?;
         }
         Ok(Network(self))
     }
@@ -149,45 +175,7 @@ impl Network {
         Evaluator::new(self)
     }
 
-    /// The same model with its coverage score as one more output, if it has such a score.
-    pub fn with_coverage_output(&self) -> Option<Self> {
-        let mut spec = self.0.clone();
-        let mut name = String::from("coverage");
-        while spec.outputs.iter().any(|output| output.name == name) {
-            name.push('_');
-        }
-        spec.outputs.push(Output { name, range: None, signal: self.signal_count() });
-        let node = spec.coverage.take()?;
-        spec.nodes.push(node);
-        spec.check().ok()
-    }
-
-    /// A model whose one output is this one's coverage score, if it has such a score.
-    pub fn coverage_alone(&self) -> Option<Self> {
-        let coverage = self.coverage.as_ref()?;
-        let needed = self.wiring().take_while(|(_, signals)| {
-            coverage.sources.iter().any(|&source| source >= signals.start)
-        });
-        let nodes: Vec<Node> = needed.map(|(node, _)| node).chain([coverage]).cloned().collect();
-        let written: usize = nodes.iter().map(|node| node.operation.output_count()).sum();
-        let output = Output {
-            name: "coverage".into(),
-            range: None,
-            signal: self.inputs.len() + written - 1,
-        };
-        let (inputs, outputs) = (self.inputs.clone(), vec![output]);
-        Some(Self(NetworkSpec {
-            inputs,
-            outputs,
-            nodes,
-            classes: None,
-            coverage: None,
-            provenance: None,
-            ..self.0
-        }))
-    }
-
-    /// How many numbers the nodes hold. Those of the coverage score are not counted.
+    /// How many numbers the nodes hold. Those of the intervals and the coverage score are not counted.
     pub fn parameter_count(&self) -> usize {
         self.nodes.iter().map(|node| node.operation.parameter_count()).sum()
     }
@@ -204,7 +192,7 @@ impl Network {
 
     /// The number of signals: inputs and block outputs.
     pub fn signal_count(&self) -> usize {
-        self.wiring().last().map_or(0, |(_, signals)| signals.end)
+        self.inputs.len() + Node::signal_count(&self.nodes)
     }
 
     /// Each node with the signals that it writes.
@@ -277,6 +265,16 @@ impl Network {
                 None => input.range.unwrap_or(known(covered)),
             })
             .collect()
+    }
+
+    /// A usual value of each input: that of the training rows, or else the middle of its range.
+    pub fn typical_row(&self) -> Vec<f64> {
+        let middle = |(input, [low, high]): (&Input, [f64; 2])| match input.levels() {
+            Some(_) => 0.0,
+            None => low / 2.0 + high / 2.0,
+        };
+        let middles = || self.inputs.iter().zip(self.input_ranges()).map(middle).collect();
+        self.typical.clone().unwrap_or_else(middles)
     }
 
     /// Whether an input reaches the outputs in the same step. Always true.

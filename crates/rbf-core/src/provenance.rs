@@ -1,7 +1,7 @@
 use alloc::{string::String, vec::Vec};
 
 /// How a fitted model came about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct Provenance {
@@ -11,6 +11,21 @@ pub struct Provenance {
     pub options: String,
     /// The training table, and then the dev table if one was given.
     pub tables: Vec<TableRecord>,
+    /// How its error was measured, if any rows were held out.
+    pub validation: Option<ValidationRecord>,
+}
+
+/// The error that a fit printed, and how it was measured.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub struct ValidationRecord {
+    /// How rows were held out, in words.
+    pub plan: String,
+    /// Each target's held-out RMSE, or the log loss of classes, with its standard error.
+    pub errors: Vec<[f64; 2]>,
+    /// How many rows were left out as glitches.
+    pub suspects: u64,
 }
 
 /// Enough of a table to know it again.

@@ -236,6 +236,25 @@ impl<'a> Dataset<'a> {
         sets
     }
 
+    /// Each input's median, or its commonest level if `inputs` says that it is a category.
+    pub fn typical_row(&self, inputs: &[Input]) -> Vec<f64> {
+        let sample = self.sample(10_000);
+        let typical = |(j, input): (usize, &Input)| {
+            let mut values = sample.input(j).into_owned();
+            values.retain(|x| !x.is_nan());
+            values.sort_unstable_by(f64::total_cmp);
+            // The lower median is a value that does occur, as a flag's or a count's should be.
+            let found = match input.levels() {
+                Some(_) => {
+                    values.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| run[0])
+                }
+                None => values.get(values.len().saturating_sub(1) / 2).copied(),
+            };
+            found.unwrap_or(0.0)
+        };
+        inputs.par_iter().take(self.input_count()).enumerate().map(typical).collect()
+    }
+
     /// Other rows under the same names. `columns` has the inputs, the targets and any weights.
     pub fn with_values(&self, columns: &'a [Vec<f64>]) -> Self {
         let mut values = columns.iter().map(Vec::as_slice);
@@ -283,8 +302,8 @@ impl<'a> Dataset<'a> {
     pub fn network(&self, nodes: Vec<Node>) -> NetworkSpec {
         let range =
             |column: &Column<'_>| Some(ColumnStatistics::range_of(&self.own_rows(column.values)));
-        let written: usize = nodes.iter().map(|node| node.operation.output_count()).sum();
-        let first = (self.inputs.len() + written)
+
+        let first = (self.inputs.len() + Node::signal_count(&nodes))
             .saturating_sub(self.classes.unwrap_or(self.targets.len()));
         let input = |column: &Column<'_>| Input::number(column.name, range(column));
         let output = |(k, column): (usize, &Column<'_>)| Output {

@@ -21,3 +21,12 @@ pub fn rounded(value: f64, digits: usize) -> String {
 pub fn place_digits(place: f64, spread: f64) -> usize {
     4 + (place.abs() / spread).log10().clamp(0.0, 12.0) as usize
 }
+
+/// An input's value as its table would have it: a level's name, a number, or `missing`.
+pub fn shown_value(input: &rbf_core::Input, value: f64, digits: usize) -> String {
+    match input.level(value) {
+        Some(level) => level.into(),
+        None if value.is_nan() => "missing".into(),
+        None => rounded(value, digits),
+    }
+}

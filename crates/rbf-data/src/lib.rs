@@ -11,7 +11,7 @@ mod split;
 
 pub use class_score::ClassScore;
 pub use dataset::{Column, Dataset};
-pub use digits::{place_digits, rounded};
+pub use digits::{place_digits, rounded, shown_value};
 pub use error::Error;
 pub use importance::Importance;
 pub use predict::predict;

@@ -11,6 +11,8 @@ pub struct Score {
     weight: f64,
     loss: f64,
     absolute: f64,
+    signed: f64,
+    greatest: f64,
     mean: f64,
     spread: f64,
 }
@@ -61,7 +63,10 @@ impl Score {
         let function = self.function.in_units(|y| y * per_unit);
         self.weight += weight;
         self.loss += weight * function.value(predicted, actual);
-        self.absolute += weight * function.newton_step(predicted, actual).abs();
+        let error = -function.newton_step(predicted, actual);
+        self.absolute += weight * error.abs();
+        self.signed += weight * error;
+        self.greatest = self.greatest.max(error.abs());
         let offset = actual - self.mean;
         self.mean += offset * (weight / self.weight);
         self.spread += weight * offset * (actual - self.mean);
@@ -70,6 +75,7 @@ impl Score {
     fn change_unit(&mut self, unit: f64) {
         let ratio = std::mem::replace(&mut self.unit, unit) / unit;
         (self.absolute, self.mean) = (self.absolute * ratio, self.mean * ratio);
+        (self.signed, self.greatest) = (self.signed * ratio, self.greatest * ratio);
         (self.loss, self.spread) = (self.loss * ratio * ratio, self.spread * ratio * ratio);
     }
 
@@ -81,6 +87,16 @@ impl Score {
     /// The mean absolute error.
     pub fn mae(&self) -> f64 {
         self.unit * (self.absolute / self.weight)
+    }
+
+    /// The greatest absolute error.
+    pub fn max_error(&self) -> f64 {
+        self.unit * self.greatest
+    }
+
+    /// The mean of predicted minus actual.
+    pub fn bias(&self) -> f64 {
+        self.unit * (self.signed / self.weight)
     }
 
     /// The share of the target's variance that is explained. `None` if it has no variance.

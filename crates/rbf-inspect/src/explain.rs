@@ -1,10 +1,22 @@
-use rbf_core::{Block, Error, Evaluator, Kernel, Loss, Network, Node, Operation, Rows, Scratch};
+use crate::contributions::Contributions;
+use rbf_core::{
+    Block, Error, Evaluator, Extras, Kernel, Loss, Network, Node, Operation, PredictionInterval,
+    Rows, Scratch,
+};
 
 /// Why a model gave its outputs for one row.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Explanation {
+    /// The row.
+    pub inputs: Vec<f64>,
     /// The model's outputs.
     pub outputs: Vec<f64>,
+    /// Its outputs at the [typical row](Network::typical_row).
+    pub baselines: Vec<f64>,
+    /// For each output, what each input contributes. With the baseline, they add up to the output.
+    pub contributions: Vec<Vec<f64>>,
+    /// For each output, the ends of its interval at the [usual level](PredictionInterval::USUAL_LEVEL), if it has one.
+    pub intervals: Vec<[f64; 2]>,
     /// For each output, its exact slope along each input, in the data's own units. It is 0
     /// along a category and along an input that is missing.
     pub slopes: Vec<Vec<f64>>,
@@ -35,18 +47,32 @@ pub struct BlockTerms {
 pub struct Explainer<'a> {
     network: &'a Network,
     kernels: Vec<Kernel<f64>>,
-    coverage: Option<Evaluator<f64>>,
+    /// The model with its intervals and its coverage score as outputs.
+    extended: Evaluator<f64>,
+    contributions: Contributions,
     scratch: Scratch<f64>,
 }
 
 impl<'a> Explainer<'a> {
     /// Prepares to explain `network`.
     pub fn new(network: &'a Network) -> Result<Self, Error> {
-        crate::require_no_coverage_output(network)?;
+        // A coverage score has no terms or slopes to speak of.
+        let plain =
+            network.nodes.iter().all(|node| !matches!(node.operation, Operation::Distance(_)));
+        Error::require(plain, "nodes", "sums of bumps", "a coverage score in places")?;
         let kernels =
             network.nodes.iter().map(|node| node.operation.kernel()).collect::<Result<_, _>>()?;
-        let coverage = network.coverage_alone().map(|alone| alone.evaluator()).transpose()?;
-        Ok(Self { network, kernels, coverage, scratch: Scratch::new() })
+        let interval = network.intervals.first().map(|_| PredictionInterval::USUAL_LEVEL);
+        let extended = network
+            .with_extras(Extras { interval, coverage: network.coverage.is_some() })?
+            .evaluator()?;
+        Ok(Self {
+            network,
+            kernels,
+            extended,
+            contributions: Contributions::new(network)?,
+            scratch: Scratch::new(),
+        })
     }
 
     /// Explains one row of inputs.
@@ -85,10 +111,17 @@ impl<'a> Explainer<'a> {
                 explanation.slopes.push(slopes.iter().map(|along| along[row]).collect());
             }
         }
-        if let Some(meter) = &mut self.coverage {
-            let mut scores = vec![0.0; len];
-            meter.predict(rows, &mut scores)?;
-            explanations.iter_mut().zip(scores).for_each(|(row, score)| row.coverage = Some(score));
+        let width = self.extended.output_count();
+        let mut extended = vec![0.0; len * width];
+        self.extended.predict(rows, &mut extended)?;
+        for (row, (own, extended)) in
+            explanations.iter_mut().zip(extended.chunks(width)).enumerate()
+        {
+            own.inputs = (0..rows.width()).map(|j| rows.get(row, j)).collect();
+            own.contributions = self.contributions.of(&own.inputs)?;
+            own.baselines.clone_from(&self.contributions.baselines);
+            let (ends, coverage) = extended[network.outputs.len()..].as_chunks();
+            (own.intervals, own.coverage) = (ends.into(), coverage.first().copied());
         }
         Ok(explanations)
     }

@@ -1,7 +1,10 @@
 //! Where a model was fitted, as a few ellipsoids.
 
 use crate::{Dataset, Error, Unit, Units};
-use rbf_core::{BlockSpec, Distance, Matrix, Network, NetworkSpec, Node, Operation, Rows, Scratch};
+use rbf_core::{
+    Activation, BlockSpec, Distance, Matrix, Network, NetworkSpec, Node, Operation, Output,
+    PredictionInterval, Rows, Scratch,
+};
 use rbf_place::{ColumnStatistics, lloyd, pca_quantile_seeds, quantile};
 
 const MOST_ROWS: usize = 6000;
@@ -16,34 +19,171 @@ const HELD: f64 = 0.995;
 const MARGIN: f64 = 1.25;
 /// An input is outside once it passes its range by this share of it.
 const BEYOND_RANGE: f64 = 0.05;
+/// Each output that is watched adds two coordinates to every cell.
+const MOST_WATCHED_OUTPUTS: usize = 256;
 /// A width along which a cell has no shape.
 const FLAT: f64 = 1e4;
+/// A copy is within so many deviations of its original in every row.
+const COPY: f32 = 0.05;
+/// It may stray twice as far as it did in those, and so many deviations more.
+const STRAY: f64 = 0.02;
 
 /// The same model with a coverage score, calibrated on the rows that it was fitted to: above 1
-/// means outside. With fewer than 8 rows it gets none.
+/// means outside.
 ///
 /// k-means cuts the rows into cells, each with a width per input. The score is the squared
-/// distance to the nearest cell, so it rises in a hole as well as beyond the ranges.
+/// distance to the nearest cell, so it rises in a hole as well as beyond the ranges. It also passes
+/// 1 where an output's interval has left the targets' range, and where a dropped copy is none.
 pub fn calibrate_coverage(network: Network, data: &Dataset<'_>) -> Result<Network, Error> {
     rbf_core::Error::require_size("inputs", network.inputs.len(), data.input_count())?;
-    if data.len() < 2 * FEWEST_ROWS {
-        return Ok(network);
-    }
     let sample = data.sample(MOST_ROWS);
-    let (sources, units) = boxed_inputs(&network, &sample);
+    let (sources, units) = boxed_inputs(&network);
+    let spec = match data.len() < 2 * FEWEST_ROWS {
+        true => BlockSpec {
+            centers: Matrix::zeros(1, sources.len()),
+            widths: Matrix::column(vec![FLAT]),
+            output_weights: Matrix::zeros(1, 1),
+            bias: vec![0.0],
+            ..BlockSpec::default()
+        },
+        false => sized_cells(&sample, &sources, &units)?,
+    };
+    let block = Units { inputs: units, targets: vec![Unit::IDENTITY] }.restore(spec.check()?)?;
+    let coverage = Node::new("coverage", sources, Distance::to(block.into_spec())?);
+
+    let (mut alarms, checks) =
+        (Vec::new(), [strayed_copies(&network, &sample)?, beyond_targets(&network)?]);
+    let mut spec = network.into_spec();
+    for node in checks.into_iter().flatten() {
+        let count = node.operation.output_count();
+        alarms.extend((spec.push_auxiliary(node)..).take(count));
+    }
+    Ok(NetworkSpec { coverage: Some(with_alarms(coverage, &alarms, 1.0)?), ..spec }.check()?)
+}
+
+/// A coverage score that is also above 1 where any of these signals is beyond `limit` in size.
+pub(crate) fn with_alarms(mut coverage: Node, alarms: &[usize], limit: f64) -> Result<Node, Error> {
+    let Some(bumps) = coverage.operation.bumps().filter(|_| !alarms.is_empty()) else {
+        return Ok(coverage);
+    };
+    let (own, dim) = (bumps.input_count(), bumps.input_count() + alarms.len());
+    let widened = |entry: &dyn Fn(usize, usize) -> f64, alarm: f64| {
+        Matrix::from_fn(bumps.center_count(), dim, |i, j| if j < own { entry(i, j) } else { alarm })
+    };
+    let (mean, std) =
+        (0..dim).map(|j| if j < own { bumps.scaling_of(j) } else { (0.0, limit) }).unzip();
+    let spec = BlockSpec {
+        centers: widened(&|i, j| bumps.centers[i][j], 0.0),
+        widths: widened(&|i, j| bumps.width(i, j), FLAT),
+        warp: bumps.warp.clone().map(|warps| [warps, vec![None; alarms.len()]].concat()),
+        mean: Some(mean),
+        std: Some(std),
+        ..BlockSpec::default()
+    };
+    coverage.operation = Distance::to(spec)?.into();
+    coverage.sources.extend(alarms);
+    Ok(coverage)
+}
+
+/// The inputs that the model reads, each with the unit that takes its range to within -1 to 1.
+fn boxed_inputs(network: &Network) -> (Vec<usize>, Vec<Unit>) {
+    let mut warps = vec![None; network.inputs.len()];
+    for node in &network.nodes {
+        for (j, &source) in
+            node.sources.iter().enumerate().filter(|(_, source)| **source < network.inputs.len())
+        {
+            warps[source] = Some(node.operation.bumps().and_then(|bumps| bumps.warp_of(j)));
+        }
+    }
+    let boxed = |(source, (warp, range)): (usize, (Option<_>, [f64; 2]))| {
+        let plain = Unit { warp: warp?, ..Unit::IDENTITY };
+        // Of two values, the mean is the middle and the deviation is half the range.
+        let ends = ColumnStatistics::of(&range.map(|end| plain.apply(end)));
+        Some((
+            source,
+            Unit { mean: ends.mean, std: ends.std * (1.0 + 2.0 * BEYOND_RANGE), ..plain },
+        ))
+    };
+    warps.into_iter().zip(network.input_ranges()).enumerate().filter_map(boxed).unzip()
+}
+
+/// For each input that is a copy of one which the model reads, a node that passes 1 in size where
+/// the two part. The rows cannot say which of them is the cause.
+fn strayed_copies(network: &Network, sample: &Dataset<'_>) -> Result<Vec<Node>, Error> {
+    let (read, others): (Vec<usize>, Vec<usize>) =
+        (0..network.inputs.len()).partition(|&j| network.reads(j));
+    if others.is_empty() || sample.len() < 2 * FEWEST_ROWS {
+        return Ok(Vec::new());
+    }
+    let standardized = |j| {
+        let unit = Unit::standardizing(&sample.input(j), None);
+        (unit, unit.apply_all::<f32>(&sample.input(j)))
+    };
+    let columns: Vec<_> = (0..network.inputs.len()).map(standardized).collect();
+    let watch = |copy: usize| {
+        let (unit, own) = &columns[copy];
+        let pairs = read.iter().flat_map(|&original| [(original, 1.0), (original, -1.0)]);
+        let (original, sign, gap) = pairs.into_iter().find_map(|(original, sign)| {
+            let mut gaps = own.iter().zip(&columns[original].1).map(|(a, b)| (a - sign * b).abs());
+            Some((
+                original,
+                sign,
+                gaps.try_fold(0.0, |most, gap| (gap < COPY).then(|| gap.max(most)))?,
+            ))
+        })?;
+        let (other, allowed) = (columns[original].0, 2.0 * f64::from(gap) + STRAY);
+        let weights = Matrix::from_fn(1, 2, |_, j| [-f64::from(sign), 1.0][j] / allowed);
+        let block = BlockSpec {
+            mean: Some(vec![other.mean, unit.mean]),
+            std: Some(vec![other.std, unit.std]),
+            ..BlockSpec::linear(weights, vec![0.0])
+        };
+        let name = format!("{} as a copy", network.inputs[copy].name);
+        Some(block.check().map(|block| Node::new(name, vec![original, copy], block)))
+    };
+    let varying = others.into_iter().filter(|&j| columns[j].1.iter().any(|x| x.abs() > 0.1));
+    Ok(varying.filter_map(watch).collect::<Result<_, _>>()?)
+}
+
+/// For each output, a node with two signals. One passes 1 where the usual interval lies wholly
+/// below the targets' range, and one where it lies above.
+fn beyond_targets(network: &Network) -> Result<Vec<Node>, Error> {
+    let watch = |(output, interval): (&Output, &PredictionInterval)| {
+        let [low, high] = output.range?;
+        let half = Some(high / 2.0 - low / 2.0).filter(|half| half.is_normal())?;
+        let reach = interval.unit / half * interval.multiple(PredictionInterval::USUAL_LEVEL);
+        let block = BlockSpec {
+            mean: Some(vec![low + half, 0.0]),
+            std: Some(vec![half, 1.0]),
+            activation: Activation::Relu,
+            ..BlockSpec::linear(
+                Matrix::from_fn(2, 2, |end, j| [[-1.0, 1.0][end], -reach][j]),
+                vec![0.0; 2],
+            )
+        };
+        let (name, sources) =
+            (format!("{} in its range", output.name), vec![output.signal, interval.noise]);
+        Some(block.check().map(|block| Node::new(name, sources, block)))
+    };
+    let outputs = network.outputs.iter().zip(&network.intervals).take(MOST_WATCHED_OUTPUTS);
+    Ok(outputs.filter_map(watch).collect::<Result<_, _>>()?)
+}
+
+/// Cells over these inputs in these units, wide enough to hold nearly all new rows.
+fn sized_cells(
+    sample: &Dataset<'_>,
+    sources: &[usize],
+    units: &[Unit],
+) -> Result<BlockSpec, Error> {
     let (shaping, judging) = sample.set_aside(sample.len() / 3);
     let [shaping, judging] = [shaping, judging].map(|part| -> Vec<Vec<f64>> {
         sources
             .iter()
-            .zip(&units)
+            .zip(units)
             .map(|(&source, unit)| unit.apply_all(&part.input(source)))
             .collect()
     });
     let mut spec = cells(&shaping)?;
-    // Only a copy's range counts, so that a table may leave it out.
-    for j in (0..sources.len()).filter(|&j| !network.reads(sources[j])) {
-        (0..spec.widths.rows()).for_each(|i| spec.widths[i][j] = FLAT);
-    }
 
     // The size is set by rows that did not shape the cells, or fresh rows would fall outside.
     let mut scores = vec![0.0; judging[0].len()];
@@ -58,52 +198,7 @@ pub fn calibrate_coverage(network: Network, data: &Dataset<'_>) -> Result<Networ
     let margin = MARGIN * (1.0 + 30.0 / scores.len() as f64);
     let scale = (margin * quantile(&scores, HELD) * 1e-6).max(1.0).sqrt();
     spec.widths.values_mut().iter_mut().for_each(|width| *width *= scale);
-
-    let block = Units { inputs: units, targets: vec![Unit::IDENTITY] }.restore(spec.check()?)?;
-    let coverage = Some(Node::new("coverage", sources, Distance::to(block.into_spec())?));
-    Ok(NetworkSpec { coverage, ..network.into_spec() }.check()?)
-}
-
-/// The inputs that the model reads and their copies, each with the unit that takes its range to within -1 to 1.
-fn boxed_inputs(network: &Network, sample: &Dataset<'_>) -> (Vec<usize>, Vec<Unit>) {
-    let mut warps = vec![None; network.inputs.len()];
-    for node in &network.nodes {
-        for (j, &source) in
-            node.sources.iter().enumerate().filter(|(_, source)| **source < network.inputs.len())
-        {
-            warps[source] = Some(node.operation.bumps().and_then(|bumps| bumps.warp_of(j)));
-        }
-    }
-    // The rows cannot say which of two copies is the cause, so a wild value of either is outside.
-    let standardized = |j| Unit::standardizing(&sample.input(j), None).apply_all(&sample.input(j));
-    let (columns, read): (Vec<Vec<f32>>, _) =
-        ((0..warps.len()).map(standardized).collect(), warps.clone());
-    for (own, warp) in columns
-        .iter()
-        .zip(&mut warps)
-        .filter(|(own, warp)| warp.is_none() && own.iter().any(|x| x.abs() > 0.1))
-    {
-        let is_copy = |other: &[f32]| {
-            [1.0, -1.0]
-                .iter()
-                .any(|sign| own.iter().zip(other).all(|(a, b)| (a - sign * b).abs() < 1e-4))
-        };
-        *warp = columns
-            .iter()
-            .zip(&read)
-            .any(|(other, read)| read.is_some() && is_copy(other))
-            .then_some(None);
-    }
-    let boxed = |(source, (warp, range)): (usize, (Option<_>, [f64; 2]))| {
-        let plain = Unit { warp: warp?, ..Unit::IDENTITY };
-        // Of two values, the mean is the middle and the deviation is half the range.
-        let ends = ColumnStatistics::of(&range.map(|end| plain.apply(end)));
-        Some((
-            source,
-            Unit { mean: ends.mean, std: ends.std * (1.0 + 2.0 * BEYOND_RANGE), ..plain },
-        ))
-    };
-    warps.into_iter().zip(network.input_ranges()).enumerate().filter_map(boxed).unzip()
+    Ok(spec)
 }
 
 fn cells(columns: &[Vec<f64>]) -> Result<BlockSpec, Error> {
@@ -137,7 +232,6 @@ fn cells(columns: &[Vec<f64>]) -> Result<BlockSpec, Error> {
         }),
         output_weights: Matrix::zeros(1, kept.len()),
         bias: vec![0.0],
-
         ..BlockSpec::default()
     })
 }

@@ -1,12 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod adam;
+mod constraints;
 mod coverage;
 mod descent;
 mod encoding;
 mod error;
 mod features;
 mod fit;
+mod intervals;
 mod lbfgs;
 mod limits;
 mod logistic;
@@ -27,6 +29,7 @@ mod units;
 mod warp;
 
 pub use adam::{Adam, AdamPlan, LearningRate};
+pub use constraints::Constraints;
 pub use coverage::calibrate_coverage;
 pub use descent::{Descent, Outcome, Trainable};
 pub use encoding::{EncodedRows, Encoding};

@@ -47,7 +47,22 @@ impl Model {
             ..spec
         };
         let node = Node::new(name, order.iter().map(|&at| sources[at]).collect(), spec.check()?);
-        Ok(Self { inputs, nodes: vec![node], placement: Vec::new(), movement: Vec::new() })
+        Ok(Self::of_node(node, inputs))
+    }
+
+    pub fn of_node(node: Node, inputs: usize) -> Self {
+        Self { inputs, nodes: vec![node], placement: Vec::new(), movement: Vec::new() }
+    }
+
+    /// Adds a last node, and returns the first signal that it writes.
+    pub fn push(&mut self, node: Node) -> usize {
+        let first = self.signal_count();
+        self.nodes.push(node);
+        first
+    }
+
+    fn signal_count(&self) -> usize {
+        self.inputs + Node::signal_count(&self.nodes)
     }
 
     /// A network whose last node gives its outputs.
@@ -96,15 +111,17 @@ impl Model {
         if models.len() == 1 && factor == 1.0 {
             return Ok(models.remove(0));
         }
+        let factors = vec![factor; models.len()];
+        Self::weighted(models, &factors)
+    }
+
+    /// The sum of the models, each times its own factor.
+    pub fn weighted(models: Vec<Self>, factors: &[f64]) -> Result<Self, Error> {
         let width = models[0].output_count();
         let (mut all, sources) = Self::joined(models);
-        let weights =
-            Matrix::from_fn(
-                width,
-                sources.len(),
-                |k, at| if at % width == k { factor } else { 0.0 },
-            );
-        let name = if factor == 1.0 { "sum" } else { "mean" };
+        let weight = |k: usize, at: usize| if at % width == k { factors[at / width] } else { 0.0 };
+        let weights = Matrix::from_fn(width, sources.len(), weight);
+        let name = if factors[0] == 1.0 { "sum" } else { "mean" };
         all.nodes.push(Node::new(
             name,
             sources,
@@ -133,15 +150,11 @@ impl Model {
 
     /// The probabilities of the classes whose logits it gives.
     pub fn softmax(mut self) -> Result<Self, Error> {
-        let end = |model: &Self| {
-            model.inputs
-                + model.nodes.iter().map(|node| node.operation.output_count()).sum::<usize>()
-        };
         if self.output_count() == 1 {
             let both = BlockSpec::linear(Matrix::column(vec![-0.5, 0.5]), vec![0.0; 2]).check()?;
-            self.nodes.push(Node::new("logits", vec![end(&self) - 1], both));
+            self.nodes.push(Node::new("logits", vec![self.signal_count() - 1], both));
         }
-        let (count, end) = (self.output_count(), end(&self));
+        let (count, end) = (self.output_count(), self.signal_count());
         self.nodes.push(Node::new(
             "softmax",
             (end - count..end).collect(),
@@ -155,7 +168,7 @@ impl Model {
         self.with_last(|last| last.clip = Some(ranges.into()))
     }
 
-    fn with_last(mut self, change: impl FnOnce(&mut BlockSpec)) -> Result<Self, Error> {
+    pub fn with_last(mut self, change: impl FnOnce(&mut BlockSpec)) -> Result<Self, Error> {
         if let Some(Node { operation: Operation::Block(last), .. }) = self.nodes.last_mut() {
             let mut spec = last.clone().into_spec();
             change(&mut spec);
@@ -176,10 +189,13 @@ impl Model {
         self.nodes.iter().map(|node| node.operation.center_count()).sum()
     }
 
+    pub fn networks(models: &[Self]) -> Result<Vec<Network>, Error> {
+        models.iter().map(Self::network).collect()
+    }
+
     /// As a network with made-up names, to predict with.
     pub fn network(&self) -> Result<Network, Error> {
-        let end = self.inputs
-            + self.nodes.iter().map(|node| node.operation.output_count()).sum::<usize>();
+        let end = self.signal_count();
         let output = |signal: usize| Output { name: signal.to_string(), range: None, signal };
         let spec = NetworkSpec {
             inputs: (0..self.inputs).map(|j| Input::number(j.to_string(), None)).collect(),

@@ -326,3 +326,99 @@ pub mod wide {
     /// The winner goes on for this share of its steps on all rows. More would undo its calibration.
     pub const REFIT: f64 = 0.5;
 }
+
+pub mod intervals {
+    /// The levels whose multiples a model holds.
+    pub const LEVELS: [f64; 10] = [0.25, 0.5, 0.68, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999, 0.9999];
+    /// So many held-out rows give a 90% level to half a percent, and so many cells take little memory.
+    pub const MOST_ROWS: usize = 5000;
+    pub const MOST_CELLS: usize = 4_000_000;
+    /// If a model steers by at least so many dev rows, a third of them, up to the second number, are kept from it.
+    pub const RESERVE: [usize; 2] = [300, 600];
+    /// An error below this share of the output is rounding, and an interval is at least this multiple of that.
+    pub const ROUNDING: f64 = 1e-13;
+    pub const LEAST_MULTIPLE: f64 = 0.1;
+    /// In deviations of the output. Half a range beyond the data, a 90% interval then reaches two of them.
+    pub const WIDENING: f64 = 0.4;
+    /// Between the levels of an input, the mean error is taken to be this share of the model's bend there, on so many rows.
+    pub const DOUBTED_BEND: f64 = 0.5;
+    pub const BEND_ROWS: usize = 64;
+    /// The noise may follow so many inputs, the model's own first.
+    pub const MOST_INPUTS: usize = 48;
+    /// So many rows show a signal's shape. Beyond this share of them, the noise stays as it is.
+    pub const SHAPE_ROWS: usize = 1000;
+    pub const TAIL: f64 = 0.005;
+    /// Bumps cut a signal's range into so many steps, and are this share of a step wide.
+    pub const STEPS: [u8; 4] = [1, 2, 4, 12];
+    pub const WIDTH: f64 = 0.6;
+    pub const SLOPE_BONUS: f64 = 1.1;
+    pub const MOST_TERMS: usize = 12;
+    pub const ROWS_PER_TERM: usize = 20;
+    /// The noise is nowhere below this share of its mean, though errors are zero on a limit.
+    pub const QUIETEST: f64 = 0.02;
+    /// An error counts as at most so many times its expected size, which is four deviations of normal noise.
+    pub const HARDEST_PULL: f64 = 5.0;
+    pub const RIDGE: f64 = 1e-4;
+    pub const SCORING_STEPS: usize = 4;
+}
+
+pub mod constraints {
+    /// The slope over an input's range that a counterexample must get: this share of the RMSE, or of the
+    /// output's deviation if that is more. It costs under a thousandth of the squared error.
+    pub const MARGIN: [f64; 2] = [0.05, 1e-4];
+    /// The margin grows so much with each round that finds counterexamples, and with each proof that runs out.
+    pub const MARGIN_GROWTH: f64 = 1.08;
+    pub const HARDER: f64 = 4.0;
+    pub const MOST_ROUNDS: usize = 60;
+    pub const MOST_FAILED_PROOFS: usize = 2;
+    /// Of the prover's default budget, so that the user's own proof has room.
+    pub const PROOF_SHARE: f64 = 0.15;
+    /// Of its margin beyond the rows, a model keeps the first of these shares that makes its worst slope at most so many times worse.
+    pub const MARGINS_KEPT: [f64; 4] = [1.0, 0.3, 0.1, 0.0];
+    pub const WORSE_SLOPE: f64 = 1.2;
+    /// A wrong slope there is harmless below so many times the RMSE, and this share of the output's deviation.
+    pub const HARMLESS: [f64; 2] = [30.0, 0.03];
+    /// From so many random points, the worst go downhill in so many rounds of so many tries.
+    pub const STARTS: usize = 512;
+    pub const DESCENTS: usize = 24;
+    pub const DESCENT_ROUNDS: i32 = 12;
+    pub const TRIES: usize = 8;
+    pub const MOST_IDLE_CUTS: usize = 64;
+    /// A change counts at the rows, and by this share all over the box.
+    pub const MOST_ROWS: usize = 3000;
+    pub const BOX_SHARE: f64 = 0.01;
+    /// Under a weaker prior, the factorization would take nearly equal bumps for one.
+    pub const LEAST_PRIOR: f64 = 3e-10;
+    /// The further bumps of a repair on one input, on two and on more, and their width over their spacing.
+    pub const SPARE_BUMPS: [usize; 3] = [16, 64, 128];
+    pub const SPARE_WIDTH: f64 = 1.1;
+    /// They are tried if a repair without them raises the squared error by this share.
+    pub const COSTLY: f64 = 0.002;
+    /// A repair takes time with the square of the weights, and each may take seconds.
+    pub const MOST_WEIGHTS: usize = 2500;
+    pub const MOST_REPAIRS: usize = 4;
+}
+
+pub mod ordered {
+    /// The steps of a curve along an input, and of an outer one. A bump is this share of a step wide, which leaves no ripple.
+    pub const STEPS: [usize; 3] = [6, 16, 40];
+    pub const OUTER_STEPS: usize = 12;
+    pub const WIDTH: f64 = 0.75;
+    pub const MOST_OUTER: usize = 4;
+    /// A step takes time with the rows and the square of the weights.
+    pub const MOST_WEIGHTS: usize = 420;
+    pub const MOST_ROWS: usize = 6000;
+    pub const ITERATIONS: usize = 16;
+    /// A change in the loss, in one row's squared errors, that no longer matters.
+    pub const CONVERGED: f64 = 0.3;
+    /// What the second and the first derivative count beside the third.
+    pub const SMOOTHNESS: [f64; 2] = [4.0, 3.0];
+    pub const FIRST_PENALTY: f64 = 1e-5;
+    pub const PENALTIES: [f64; 2] = [1e-16, 1e3];
+    pub const LEAST_DAMPING: f64 = 1e-12;
+    /// A new outer curve takes over this share of the first sum, and leaves this much of its range free at each end.
+    pub const HANDED_ON: f64 = 0.7;
+    pub const OUTER_ROOM: f64 = 0.08;
+    /// So many rows show along which direction the free model has more to say.
+    pub const SLOPE_ROWS: usize = 500;
+}

@@ -35,6 +35,12 @@ impl Unit {
         (self.warp.map_or(x, |warp| warp.apply(x)) - self.mean) / self.std
     }
 
+    /// The value in the column's own units that has this one in working units.
+    pub fn invert(&self, u: f64) -> f64 {
+        let warped = self.mean + self.std * u;
+        self.warp.map_or(warped, |warp| warp.invert(warped))
+    }
+
     /// Many values in working units.
     pub fn apply_all<T: Real>(&self, values: &[f64]) -> Vec<T> {
         values.iter().map(|&x| T::from_f64(self.apply(x))).collect()

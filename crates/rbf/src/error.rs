@@ -32,6 +32,11 @@ pub enum Error {
     /// The model has no coverage score.
     #[error("the model has no coverage score; only a fitted one has")]
     NoCoverage,
+    /// The model has no prediction intervals.
+    #[error(
+        "the model has no intervals; only a regression that was fitted with held-out rows has, from format 2 on"
+    )]
+    NoIntervals,
     /// The model cannot be written in a language.
     #[error("it cannot be written as {language}: {cause}")]
     Export {

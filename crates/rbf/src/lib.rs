@@ -40,7 +40,7 @@ pub use text::printable;
 pub use training::{Event, Training, fit, grow};
 
 pub use rbf_codegen::{Export, JavaPackage, Language, Precision, Testbench};
-pub use rbf_core::{Activation, InstructionSet, Network, Placement, Seeding, Shape};
+pub use rbf_core::{Activation, Extras, InstructionSet, Network, Placement, Seeding, Shape};
 pub use rbf_hdl::PortFormat;
 pub use rbf_inspect::{Bounds, Explanation, Monotonicity, rounded};
 pub use rbf_io::{Decimal, ModelFormat, Remedy};

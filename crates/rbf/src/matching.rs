@@ -19,7 +19,7 @@ pub(crate) struct Matched<'a> {
 enum Feed {
     Numbers(usize),
     Labels(usize, Levels),
-    /// An input that the model has no use for stays in the middle of its range.
+    /// An input that the model has no use for has its typical value.
     Constant(f64),
 }
 
@@ -76,16 +76,14 @@ impl<'a> Matched<'a> {
                 .collect()
         };
 
-        let (ranges, mut feeds) = (network.input_ranges(), Vec::new());
+        let (typical, mut feeds) = (network.typical_row(), Vec::new());
         for (at, column) in columns.into_iter().enumerate() {
-            let is_watched =
-                network.coverage.as_ref().is_some_and(|coverage| coverage.sources.contains(&at));
             let classes = network.classes.as_ref().filter(|_| with_targets && at == inputs.len());
             let levels = inputs
                 .get(at)
                 .map_or(classes.map(|classes| &classes.names[..]), |input| input.levels());
-            feeds.push(match (column.filter(|_| is_needed(at) || is_watched), levels) {
-                (None, _) => Feed::Constant(ranges[at][0] / 2.0 + ranges[at][1] / 2.0),
+            feeds.push(match (column.filter(|_| is_needed(at) || network.watches(at)), levels) {
+                (None, _) => Feed::Constant(typical[at]),
                 (Some(column), Some(levels)) => {
                     table.read_as_labels(column, levels);
                     Feed::Labels(column, Levels::named(levels.into()))
@@ -123,6 +121,13 @@ impl<'a> Matched<'a> {
             });
             work(&chunks.collect::<Vec<_>>())
         })
+    }
+
+    /// `network`, with intervals and a coverage score that do without the inputs which the table lacks.
+    pub fn suited(&self, network: &Network) -> Result<Network, Error> {
+        let lacking =
+            (0..network.inputs.len()).filter(|&input| self.feeds[input].column().is_none());
+        Ok(network.without_watching(&lacking.collect::<Vec<_>>())?)
     }
 
     /// The table's name for each of the model's columns that is read.

@@ -1,5 +1,5 @@
 use crate::Error;
-use rbf_core::Network;
+use rbf_core::{Extras, Network};
 use rbf_io::ModelFormat;
 use std::path::Path;
 
@@ -38,7 +38,20 @@ impl Model {
 
     /// The same model with its coverage score as a last output.
     pub fn with_coverage_output(&self) -> Result<Self, Error> {
-        self.network.with_coverage_output().map(Self::from).ok_or(Error::NoCoverage)
+        self.with_extras(Extras { interval: None, coverage: true })
+    }
+
+    /// The same model with the ends of its intervals, its coverage score or both as further outputs.
+    pub fn with_extras(&self, extras: Extras) -> Result<Self, Error> {
+        match extras {
+            Extras { coverage: true, .. } if self.network.coverage.is_none() => {
+                Err(Error::NoCoverage)
+            }
+            Extras { interval: Some(_), .. } if self.network.intervals.is_empty() => {
+                Err(Error::NoIntervals)
+            }
+            _ => Ok(self.network.with_extras(extras)?.into()),
+        }
     }
 }
 

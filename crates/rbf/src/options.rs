@@ -33,6 +33,12 @@ pub struct Options {
     pub keep_outliers: bool,
     /// The share of the rows that judge and are never fitted. 0 fits on every row.
     pub dev_fraction: Option<f64>,
+    /// The inputs along which no output of `fit` may fall, listed as `inputs` are.
+    pub rises: Vec<String>,
+    /// The inputs along which none may rise.
+    pub falls: Vec<String>,
+    /// The least and the greatest that any output of `fit` may be.
+    pub limits: [Option<f64>; 2],
     /// It reaches only k-means++ and the draw of a layer's candidates.
     pub seed: u64,
     /// Whether inputs with heavy tails are warped. If `None`, they are unless the neurons are set in detail.
@@ -175,6 +181,9 @@ impl Default for Options {
             row_order: RowOrder::Auto,
             keep_outliers: false,
             dev_fraction: None,
+            rises: Vec::new(),
+            falls: Vec::new(),
+            limits: [None; 2],
             seed: PlaceOptions::default().seed,
             warp_inputs: None,
             families: vec![Family::default()],

@@ -1,4 +1,4 @@
-use crate::matching::targets;
+use crate::matching::{Matched, targets};
 use crate::{Error, Model, Note, Table};
 use rbf_data::{Column, Dataset};
 
@@ -6,12 +6,16 @@ impl Model {
     /// One self-contained HTML page on how the model, which it calls `name`, does on `table`; and
     /// what there is to know of that table.
     pub fn report(&self, table: &Table<'_>, name: &str) -> Result<(String, Vec<Note>), Error> {
-        let network = &self.network;
+        let matched = Matched::open(table, &self.network, true, None)?;
+        let network = &matched.suited(&self.network)?;
         let names: Vec<&str> =
             network.inputs.iter().map(|input| &*input.name).chain(targets(network)).collect();
         let mut columns = vec![Vec::new(); names.len()];
-        let (_, notes) = self.with_complete_rows(table, |chunks, complete| {
+        let (mut numbers, mut count) = (Vec::new(), 0);
+        let (_, notes) = self.with_complete_rows(matched, |chunks, complete| {
             for (chunk, rows) in chunks.iter().zip(complete) {
+                numbers.extend(rows.iter().map(|row| count + row + 1));
+                count += chunk.columns[0].len();
                 columns
                     .iter_mut()
                     .zip(&chunk.columns)
@@ -31,7 +35,7 @@ impl Model {
                     .map(|classes| classes.names.len())
                     .try_fold(data, Dataset::with_classes)
             })
-            .and_then(|data| rbf_inspect::report(network, &data, &title));
+            .and_then(|data| rbf_inspect::report_on_rows(network, &data, &numbers, &title));
         Ok((page.map_err(|cause| Error::in_rows(&table.short_name(), cause))?, notes))
     }
 }

@@ -4,16 +4,18 @@ use crate::matching::Matched;
 use crate::table::Chunk;
 use crate::{Error, Model, Note, Table};
 use rayon::prelude::*;
-use rbf_core::{Evaluator, Rows, SampleAndHold};
+use rbf_core::{Evaluator, Extras, Rows, SampleAndHold};
 use rbf_io::Cause;
 
 /// How to predict.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PredictOptions {
     /// A column of seconds. The model then runs once per sample time, and holds its output between.
     pub time: Option<String>,
     /// Whether the coverage score is a last output.
     pub coverage: bool,
+    /// Adds `NAME_low` and `NAME_high` for each output, which hold this share of new measurements.
+    pub interval: Option<f64>,
 }
 
 /// One value for each row of a table and each output. It is NaN where the row lacks an input that
@@ -114,9 +116,9 @@ impl Model {
     }
 
     fn output_names(&self, options: &PredictOptions) -> Result<Vec<String>, Error> {
-        let names =
-            |model: &Self| model.network.outputs.iter().map(|output| output.name.clone()).collect();
-        Ok(if options.coverage { names(&self.with_coverage_output()?) } else { names(self) })
+        let model =
+            self.with_extras(Extras { interval: options.interval, coverage: options.coverage })?;
+        Ok(model.network.outputs.iter().map(|output| output.name.clone()).collect())
     }
 
     /// Has `render` add each row's outputs to a buffer, on all threads, and `emit` take the buffers in order.
@@ -132,11 +134,11 @@ impl Model {
         let as_input = self.network.inputs.iter().position(|input| Some(&*input.name) == time);
         let mut matched = Matched::open(table, &self.network, false, time)?;
         // The score is always computed, to count the rows outside, but shown only on request.
-        let scored = self.network.with_coverage_output();
-        let evaluator =
-            scored.as_ref().unwrap_or(&self.network).evaluator::<f64>().map_err(Error::from)?;
-        let (width, shown) =
-            (evaluator.output_count(), self.network.outputs.len() + usize::from(options.coverage));
+        let extras =
+            Extras { interval: options.interval, coverage: self.network.coverage.is_some() };
+        let scored = Self::from(matched.suited(&self.network)?).with_extras(extras)?;
+        let evaluator = scored.network.evaluator::<f64>().map_err(Error::from)?;
+        let (width, shown) = (evaluator.output_count(), self.output_names(options)?.len());
         let mut hold = time.map(|_| Hold {
             clock: SampleAndHold::new(self.network.sample_time),
             column: as_input.unwrap_or(inputs),
@@ -174,7 +176,11 @@ impl Model {
             }
             Ok::<_, E>(())
         })?;
-        Ok(PredictReport { outside: scored.map(|_| outside), notes: matched.notes(), ..report })
+        Ok(PredictReport {
+            outside: extras.coverage.then_some(outside),
+            notes: matched.notes(),
+            ..report
+        })
     }
 }
 
@@ -201,21 +207,19 @@ struct Limits {
 
 impl Limits {
     fn of(network: &rbf_core::Network) -> Self {
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-        for (node, block, signals) in network.blocks() {
+        let mut inputs = Vec::new();
+        for (node, block, _) in network.blocks() {
             let limited = |(j, &source): (usize, &usize)| {
                 block.limits_of(j).and_then(|limits| Some((network.number_behind(source)?, limits)))
             };
             inputs.extend(node.sources.iter().enumerate().filter_map(limited));
-            let shown = network
-                .outputs
-                .iter()
-                .enumerate()
-                .filter(|(_, output)| signals.contains(&output.signal));
-            outputs.extend(shown.filter_map(|(k, output)| {
-                Some((k, block.clip.as_ref()?[output.signal - signals.start]))
-            }));
         }
+        let outputs = network
+            .outputs
+            .iter()
+            .enumerate()
+            .filter_map(|(k, output)| Some((k, network.limits_of(output)?)))
+            .collect();
         inputs.sort_by_key(|limits| limits.0);
         inputs.dedup();
         Self { inputs, outputs }

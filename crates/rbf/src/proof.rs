@@ -3,7 +3,7 @@
 use crate::levels::Levels;
 use crate::{Error, Model, rounded};
 use rbf_core::Input;
-use rbf_inspect::{Bounds, Limits, Monotonicity};
+use rbf_inspect::{Bounds, Limits, Monotonicity, shown_value};
 use serde_json::{Value, json};
 use std::fmt;
 
@@ -117,13 +117,21 @@ impl Proof {
             .all(|output| output.direction.as_ref().is_some_and(|direction| !is_open(direction)))
     }
 
+    /// Whether every output is proven to stay within these ends. `None` leaves one open.
+    pub fn is_within(&self, [low, high]: [Option<f64>; 2]) -> bool {
+        let holds = |own: &Bounds| {
+            low.is_none_or(|low| own.lower >= low) && high.is_none_or(|high| own.upper <= high)
+        };
+        self.outputs.iter().all(|output| holds(&output.bounds))
+    }
+
     /// The ranges, and each output's bounds, extreme points and direction.
     pub fn to_json(&self) -> Value {
         let point = |at: &[f64]| {
             self.inputs
                 .iter()
                 .zip(at)
-                .map(|(input, &x)| (&input.name, level(input, x).map_or(json!(x), Value::from)))
+                .map(|(input, &x)| (&input.name, input.level(x).map_or(json!(x), Value::from)))
                 .collect::<Value>()
         };
         let output = |OutputProof { name, bounds, direction }: &OutputProof| {
@@ -155,24 +163,17 @@ impl Proof {
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let point = |at: &[f64]| {
-            let value = |input: &Input, x: f64| {
-                if x.is_nan() {
-                    "missing".into()
-                } else {
-                    level(input, x).map_or(rounded(x, 10), Into::into)
-                }
-            };
             self.inputs
                 .iter()
                 .zip(at)
-                .map(|(input, &x)| format!("{}={}", input.name, value(input, x)))
+                .map(|(input, &x)| format!("{}={}", input.name, shown_value(input, x, 10)))
                 .collect::<Vec<_>>()
                 .join(", ")
         };
         let ranges =
             self.inputs.iter().zip(&self.ranges).map(|(input, &(ref name, [low, high]))| {
                 let missing = if input.may_be_missing { " or missing" } else { "" };
-                match (input.levels(), level(input, low).zip(level(input, high))) {
+                match (input.levels(), input.level(low).zip(input.level(high))) {
                     (Some(levels), _) if high - low + 1.0 == levels.len() as f64 => {
                         format!("any {name}{missing}")
                     }
@@ -209,17 +210,6 @@ impl fmt::Display for Proof {
         }
         Ok(())
     }
-}
-
-/// The name of the level with this number, if the input is a category and is not missing.
-fn level(input: &Input, number: f64) -> Option<&str> {
-    Some(
-        input
-            .levels()
-            .filter(|_| !number.is_nan())?
-            .get(number as usize)
-            .map_or("(unseen)", String::as_str),
-    )
 }
 
 fn verdict(direction: &Monotonicity) -> (&'static str, &'static str) {

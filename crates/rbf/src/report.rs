@@ -26,6 +26,8 @@ pub struct Report {
     pub parameters: usize,
     /// One for each target.
     pub errors: Vec<OutputError>,
+    /// Each constraint that the model is proven to keep, in words. [`Network`](crate::Network) has them as values.
+    pub guarantees: Vec<String>,
     /// The RMSE that was asked for.
     pub goal_rmse: Option<f64>,
     /// Each input, and its share of the effect on the outputs unless the model does not read it.

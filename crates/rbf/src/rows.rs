@@ -81,6 +81,11 @@ impl Reader<'_> {
             ..self.options.clone()
         };
         let inputs = number_levels(&mut train, roles.first_input)?;
+        let options = Options {
+            rises: numbers_named(&options.rises, &inputs, &train.table)?,
+            falls: numbers_named(&options.falls, &inputs, &train.table)?,
+            ..options
+        };
         let mut rows = Rows { train, groups, dev: None, inputs, classes, options, records };
         rows.dev = dev.map(|dev| self.read_dev(dev, &mut rows)).transpose()?;
         Ok(rows)
@@ -340,6 +345,27 @@ impl Rows<'_> {
             .and_then(|data| weights.into_iter().try_fold(data, Dataset::with_weights))
             .map_err(|cause| Error::in_rows(&table.table, cause))
     }
+}
+
+/// The model's own name for each input in these lists, once. All must be numbers.
+fn numbers_named(lists: &[String], inputs: &[Input], table: &str) -> Result<Vec<String>, Error> {
+    let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
+    let find = |name: &String| rbf_io::find_name("input", name, &names);
+    let mut found = Vec::new();
+    for name in lists
+        .iter()
+        .flat_map(|list| if find(list).is_ok() { vec![list.clone()] } else { split_list(list) })
+    {
+        let input = &inputs[find(&name).map_err(|cause| cause.in_file(table))?];
+        if input.levels().is_some() {
+            return Err(Error::in_table(
+                table,
+                format!("{:?} is a category, which has no order to rise or fall along", input.name),
+            ));
+        }
+        found.extend((!found.contains(&input.name)).then(|| input.name.clone()));
+    }
+    Ok(found)
 }
 
 /// Splits lists at commas, unless the whole is the name of a column.

@@ -52,6 +52,10 @@ pub struct OutputScore {
     pub mae: f64,
     /// The share of the target's variance that is explained, if it has any.
     pub r2: Option<f64>,
+    /// The greatest absolute error.
+    pub max_error: f64,
+    /// The mean of predicted minus actual.
+    pub bias: f64,
 }
 
 impl Model {
@@ -61,7 +65,8 @@ impl Model {
         let (inputs, width) = (network.inputs.len(), network.outputs.len());
         let mut of_classes = network.classes.as_ref().map(ClassScore::new);
         let mut scores = vec![Score::default(); if of_classes.is_some() { 0 } else { width }];
-        let (rows, notes) = self.with_complete_rows(table, |chunks, complete| {
+        let matched = Matched::open(table, network, true, None)?;
+        let (rows, notes) = self.with_complete_rows(matched, |chunks, complete| {
             for ((chunk, outputs), complete) in
                 chunks.iter().zip(outputs_of(&evaluator, chunks, inputs)?).zip(complete)
             {
@@ -85,6 +90,8 @@ impl Model {
             rmse: score.rmse(),
             mae: score.mae(),
             r2: score.r2(),
+            max_error: score.max_error(),
+            bias: score.bias(),
         };
         let classes =
             network.classes.as_ref().zip(of_classes).map(|(classes, score)| ClassScores {
@@ -110,12 +117,11 @@ impl Model {
     /// scored. Returns the number of those, and what there is to know of the table.
     pub(crate) fn with_complete_rows(
         &self,
-        table: &Table<'_>,
+        mut matched: Matched<'_>,
         mut work: impl FnMut(&[Chunk<'_>], &[Vec<usize>]) -> Result<(), Error> + Send,
     ) -> Result<(usize, Vec<Note>), Error> {
         let (network, inputs) = (&self.network, self.network.inputs.len());
-        let (mut matched, mut gaps) =
-            (Matched::open(table, network, true, None)?, vec![0; inputs + targets(network).len()]);
+        let mut gaps = vec![0; inputs + targets(network).len()];
         let needed: Vec<usize> =
             (0..gaps.len()).filter(|&j| j >= inputs || network.needs(j)).collect();
         let no_class = network.classes.as_ref().map(|classes| classes.names.len() as f64);
@@ -184,15 +190,20 @@ impl fmt::Display for Scores {
                 aligned(&[["output", "log loss", "accuracy"].map(String::from).into(), row])
             );
         }
-        let mut table = vec![["output", "RMSE", "MAE", "R2"].map(String::from).to_vec()];
-        table.extend(self.outputs.iter().map(|OutputScore { name, rmse, mae, r2 }| {
-            vec![
-                name.clone(),
-                rounded(*rmse, 4),
-                rounded(*mae, 4),
-                r2.map_or("-".into(), |r2| format!("{r2:.5}")),
-            ]
-        }));
+        let mut table =
+            vec![["output", "RMSE", "MAE", "R2", "greatest", "bias"].map(String::from).to_vec()];
+        table.extend(self.outputs.iter().map(
+            |OutputScore { name, rmse, mae, r2, max_error, bias }| {
+                vec![
+                    name.clone(),
+                    rounded(*rmse, 4),
+                    rounded(*mae, 4),
+                    r2.map_or("-".into(), |r2| format!("{r2:.5}")),
+                    rounded(*max_error, 4),
+                    rounded(*bias, 3),
+                ]
+            },
+        ));
         write!(f, "{} rows\n{}", self.rows, aligned(&table))
     }
 }

@@ -21,8 +21,8 @@ impl Model {
             let inputs: Vec<_> = node.sources.iter().map(|&source| &names[source]).collect();
             json!({"name": node.name, "inputs": inputs, "outputs": names[signals], "operation": node.operation})
         });
-        let provenance = network.provenance.as_ref().map(|Provenance { version, options, tables }| {
-            json!({"version": version, "tables": tables, "options": options.parse::<serde_json::Value>().ok()})
+        let provenance = network.provenance.as_ref().map(|Provenance { version, options, tables, validation }| {
+            json!({"version": version, "tables": tables, "validation": validation, "options": options.parse::<serde_json::Value>().ok()})
         });
         json!({
             "inputs": network.inputs.iter().map(|input| &input.name).collect::<Vec<_>>(),
@@ -32,6 +32,9 @@ impl Model {
             "may_be_missing": network.inputs.iter().filter(|input| input.may_be_missing).map(|input| &input.name).collect::<Vec<_>>(),
             "parameters": network.parameter_count(),
             "coverage_parameters": network.coverage.as_ref().map(|node| node.operation.parameter_count()),
+            "auxiliary_parameters": network.auxiliary.iter().map(|node| node.operation.parameter_count()).sum::<usize>(),
+            "has_intervals": !network.intervals.is_empty(),
+            "guarantees": network.guarantees.iter().map(|own| own.describe(network)).collect::<Vec<_>>(),
             "sample_time": network.sample_time,
             "direct_feedthrough": network.has_direct_feedthrough(),
             "states": network.state_count(),
@@ -64,6 +67,7 @@ impl fmt::Display for Model {
                 )?;
             }
         }
+        network.guarantees.iter().try_for_each(|own| writeln!(f, "{}", own.describe(network)))?;
         let inputs = network.inputs.iter().map(|input| {
             let roles = [["input", "input, or missing"], ["category", "category, or missing"]];
             (

@@ -64,6 +64,7 @@ impl fmt::Display for Report {
         {
             writeln!(f, "the goal of {goal} was not reached")?;
         }
+        self.guarantees.iter().try_for_each(|guarantee| writeln!(f, "{guarantee}"))?;
         self.write_importance(f)
     }
 }
@@ -141,6 +142,7 @@ impl Report {
             "parameters": self.parameters,
             "held_out": held.map(|held| json!({"plan": plan, "rows": held.rows, "folds": held.folds, "refitted": held.refitted})),
             "outputs": self.errors.iter().enumerate().map(output).collect::<Value>(),
+            "guarantees": self.guarantees,
             "few_levels": self.few_levels().into_iter().collect::<Value>(),
             "importance": self.importance.iter().map(|(name, share)| (name, json!(share))).collect::<Value>(),
             "attempts": match &self.method {
@@ -190,7 +192,7 @@ impl Report {
         }
     }
 
-    fn plan(&self, &HeldOut { rows, folds, refitted, .. }: &HeldOut) -> String {
+    pub(crate) fn plan(&self, &HeldOut { rows, folds, refitted, .. }: &HeldOut) -> String {
         let how = if folds == 1 {
             format!("on {rows} held-out rows")
         } else {

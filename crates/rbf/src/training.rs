@@ -2,11 +2,11 @@
 
 use crate::rows::{Reader, Rows};
 use crate::{Cancel, Category, Error, Method, Model, Note, Options, OutputError, Report, Table};
-use rbf_core::{Network, NetworkSpec, Node, Operation, Provenance};
+use rbf_core::{Network, NetworkSpec, Node, Operation, Provenance, ValidationRecord};
 use rbf_data::{ClassScore, Dataset, Dev, Importance, Score};
 use rbf_net::LayerReport;
 use rbf_place::PlacementReport;
-use rbf_train::{Features, HeldOut, Monitor, Study, StudyReport, calibrate_coverage};
+use rbf_train::{Constraints, Features, HeldOut, Monitor, Study, StudyReport, calibrate_coverage};
 
 /// Fits one model over all inputs, choosing its size and shape.
 pub fn fit(table: &Table<'_>, options: &Options) -> Result<(Model, Report), Error> {
@@ -71,7 +71,7 @@ impl<'a> Training<'a> {
     /// See [`fit`].
     pub fn fit(&self) -> Result<(Model, Report), Error> {
         self.options.search(0)?;
-        self.run(|data, dev, features| {
+        self.run(|data, dev, features, constraints| {
             let search = self.options.search(features.parameter_count())?;
             if let Some(dim) = self.options.families[0].dim {
                 let rule = format_args!("the number of inputs, {}", data.input_count());
@@ -79,7 +79,7 @@ impl<'a> Training<'a> {
             }
             let progress = |share| (self.observer)(Event::Progress { stage: "fitting", share });
             let monitor = Monitor { progress: Some(&progress), cancel: Some(&self.cancel) };
-            let (network, report) = search.run(data, dev.as_ref(), monitor)?;
+            let (network, report) = search.run_under(constraints, data, dev.as_ref(), monitor)?;
             let (study, held_out) = (report.study.clone(), report.held_out.clone());
             Ok(Trained { network, method: Method::Search(report.into()), study, held_out })
         })
@@ -100,7 +100,15 @@ impl<'a> Training<'a> {
                 }
             })
         };
-        self.run(|data, dev, _| {
+        let Options { rises, falls, limits, .. } = self.options;
+        let is_free = rises.is_empty() && falls.is_empty() && *limits == [None; 2];
+        rbf_core::Error::require(
+            is_free,
+            "rises",
+            "unset for `grow`, like `falls` and `limits`; `fit` takes them",
+            "set",
+        )?;
+        self.run(|data, dev, _, _| {
             let grower = self.options.grower(data.input_count())?.cancelled_by(self.cancel.clone());
             let study = Study::new(data, self.options.validation(), usize::MAX)?;
             let (network, report, held_out) =
@@ -120,6 +128,7 @@ impl<'a> Training<'a> {
             &Dataset<'_>,
             Option<Dev<'_>>,
             &Features,
+            &Constraints,
         ) -> Result<Trained, rbf_train::Error>,
     ) -> Result<(Model, Report), Error> {
         let reader = Reader {
@@ -144,10 +153,17 @@ impl<'a> Training<'a> {
                 .zip(dev_columns.as_ref())
                 .map(|(dev, columns)| features.dataset(dev, columns))
                 .transpose()?;
+            let numbers = |names: &[String]| {
+                let named = (0..rows.inputs.len())
+                    .filter(|&input| names.contains(&rows.inputs[input].name));
+                named.filter_map(|input| features.number_of(input)).collect()
+            };
+            let Options { rises, falls, limits, .. } = &rows.options;
             let mut trained = train(
                 &data,
                 dev.map(Dev::Rows).or(self.options.dev_fraction.map(Dev::Fraction)),
                 &features,
+                &Constraints { rises: numbers(rises), falls: numbers(falls), limits: *limits },
             )?;
             let covered =
                 calibrate_coverage(trained.network, &data.without(&trained.study.suspects))?;
@@ -157,13 +173,24 @@ impl<'a> Training<'a> {
             });
             self.report(trained, &rows, &table)
         };
-        let (network, report) =
+        let (network, mut report) =
             trained().map_err(|cause| Error::in_rows(&rows.train.table, cause))?;
 
         let options = serde_json::to_string(&rows.options).unwrap_or_default();
-        let provenance =
-            Provenance { version: env!("CARGO_PKG_VERSION").into(), options, tables: rows.records };
-        let mut spec = NetworkSpec { provenance: Some(provenance), ..network.into_spec() };
+        let validation = report.held_out.as_ref().map(|held| ValidationRecord {
+            plan: report.plan(held),
+            errors: held
+                .rmse
+                .iter()
+                .zip(&held.spread)
+                .map(|(&rmse, &spread)| [rmse, spread])
+                .collect(),
+            suspects: report.suspect_lines.len() as u64,
+        });
+        let typical = Some(table.without(&report.study.suspects).typical_row(&rows.inputs));
+        let (version, tables) = (env!("CARGO_PKG_VERSION").into(), rows.records);
+        let provenance = Some(Provenance { version, options, tables, validation });
+        let mut spec = NetworkSpec { provenance, typical, ..network.into_spec() };
         if let Some((classes, names)) = spec.classes.as_mut().zip(rows.classes) {
             spec.outputs
                 .iter_mut()
@@ -171,6 +198,7 @@ impl<'a> Training<'a> {
                 .for_each(|(output, name)| output.name = format!("p_{name}"));
             classes.names = names;
         }
+        report.guarantees = spec.guarantees.iter().map(|own| own.describe(&spec)).collect();
         Ok((spec.check()?.into(), report))
     }
 
@@ -245,6 +273,7 @@ impl<'a> Training<'a> {
                 .enumerate()
                 .map(share)
                 .collect(),
+            guarantees: Vec::new(),
             one_hot_sets: fitted.one_hot_sets(),
             study,
             held_out,

@@ -5,19 +5,12 @@ use super::print_table;
 use super::product::{Product, simulated};
 use crate::shell::scratch;
 use anyhow::Result;
-use rbf_inspect::Limits;
 use std::ffi::OsStr;
-use std::time::Instant;
 
 /// The seconds that XGBoost is given.
 const PATIENCE: &str = "300";
 
 pub fn run(peers: &Peers) -> Result<()> {
-    commands(peers)?;
-    bounds()
-}
-
-fn commands(peers: &Peers) -> Result<()> {
     let (product, folder, mut rows) = (Product::build()?, scratch("bench")?, Vec::new());
     let [model, other, out] =
         ["fitted.rbf", "other.rbf", "command.out"].map(|name| folder.join(name));
@@ -47,31 +40,5 @@ fn commands(peers: &Peers) -> Result<()> {
     }
     let header = "Rows x inputs | XGBoost's time over `fit`'s | `fit` | `fit`, 37 centres | `predict` | `score` | `explain` | `report`";
     print_table(header, &rows);
-    Ok(())
-}
-
-fn bounds() -> Result<()> {
-    let (product, model, mut rows) =
-        (Product::build()?, scratch("bench")?.join("bounded.rbf"), Vec::new());
-    for inputs in [2, 4, 8] {
-        product.measure(
-            &[&"fit", &simulated(5000, inputs)?, &"-o", &model],
-            "-t y --set centers=64 --set shape=round",
-        )?;
-        let (network, start) = (rbf_io::load_model(&model)?, Instant::now());
-        let proven = rbf_inspect::bounds(&network, &network.input_ranges(), Limits::default())?
-            .swap_remove(0);
-        let excess = (proven.upper - proven.lower) / (proven.max.value - proven.min.value) - 1.0;
-        rows.push(format!(
-            "{inputs} | {:.1}% | {} | {:.2}",
-            100.0 * excess,
-            proven.boxes,
-            start.elapsed().as_secs_f64()
-        ));
-    }
-    print_table(
-        "Inputs, of 64 fitted centres | Bounds beyond the range found | Boxes | Seconds",
-        &rows,
-    );
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Benchmarks. Each runs its peer in the same sitting, and prints a Markdown table of ratios.
 
 mod accuracy;
+mod assurance;
 mod commands;
 mod cortex;
 mod exports;
@@ -57,8 +58,14 @@ enum Suite {
     Large,
     /// The evaluator on other sizes, layouts and options, beside vectorized C
     Sweep,
-    /// Each command on small and large tables, on one thread and two; and bounds
+    /// Each command on small and large tables, on one thread and two
     Commands,
+    /// The share of the rows that 90% intervals hold, and their width beside conformal XGBoost's
+    Intervals,
+    /// Fits that must rise, beside the free fit and XGBoost with monotone constraints
+    Constraints,
+    /// How close proven bounds come in the default budget
+    Bounds,
 }
 
 impl Args {
@@ -80,6 +87,9 @@ impl Args {
                 Suite::Large => large::run(&peers()?)?,
                 Suite::Sweep => sweep::run(&peers()?)?,
                 Suite::Commands => commands::run(&peers()?)?,
+                Suite::Intervals => assurance::intervals(&peers()?, self.data()?)?,
+                Suite::Constraints => assurance::constraints(&peers()?)?,
+                Suite::Bounds => assurance::bounds(self.data()?)?,
                 Suite::Cortex => cortex::run()?,
                 Suite::Layer => network::layer(&peers()?, self.data()?)?,
                 Suite::Network => network::whole(&peers()?, self.data()?)?,

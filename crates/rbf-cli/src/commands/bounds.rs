@@ -9,7 +9,7 @@ use std::path::PathBuf;
     after_help = "The bounds are guaranteed whether it stops at the tolerance or at the budget.
 
 Examples:
-  rbf bounds model.json
+  rbf bounds model.json --require-within 0:100
   rbf bounds model.json --range speed=0:3 --range bore=50:50 --monotone speed --json"
 )]
 pub struct Args {
@@ -24,6 +24,9 @@ pub struct Args {
     /// Exit with status 1 unless each output is proven to only rise or only fall
     #[arg(long, requires = "monotone")]
     require_monotone: bool,
+    /// Exit with status 1 unless each output is proven to stay within these ends. One may be left out
+    #[arg(long, value_name = "LO:HI", allow_hyphen_values = true, value_parser = parse_ends)]
+    require_within: Option<[Option<f64>; 2]>,
     /// Stop once the bounds are within this share of the output's range
     #[arg(long, value_name = "SHARE", default_value_t = ProofOptions::default().tolerance)]
     tolerance: f64,
@@ -37,7 +40,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self { model, range, monotone, require_monotone, tolerance, budget, json } = self;
+        let Self {
+            model,
+            range,
+            monotone,
+            require_monotone,
+            require_within,
+            tolerance,
+            budget,
+            json,
+        } = self;
         let (model, mut options) = (
             Model::load(model)?,
             ProofOptions { monotone, tolerance, budget, ..ProofOptions::default() },
@@ -57,6 +69,10 @@ impl Args {
             !require_monotone || proof.is_monotone(),
             "the model is not proven to be monotone"
         );
+        anyhow::ensure!(
+            require_within.is_none_or(|ends| proof.is_within(ends)),
+            "the model is not proven to stay within those ends"
+        );
         Ok(())
     }
 }
@@ -65,4 +81,13 @@ fn parse_range(text: &str) -> Result<(String, String), &'static str> {
     text.rsplit_once('=')
         .map(|(name, range)| (name.into(), range.into()))
         .ok_or("expected COL=LO:HI")
+}
+
+pub fn parse_ends(text: &str) -> Result<[Option<f64>; 2], &'static str> {
+    let end = |text: &str| match text.trim().parse::<f64>() {
+        Ok(end) if !end.is_nan() => Some(end.is_finite().then_some(end)),
+        _ => text.trim().is_empty().then_some(None),
+    };
+    let ends = text.split_once(':').and_then(|(low, high)| Some([end(low)?, end(high)?]));
+    ends.filter(|ends| *ends != [None; 2]).ok_or("expected LO:HI, LO: or :HI")
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rbf::{ExplainOptions, Model};
 use std::path::PathBuf;
 
-/// Say why a model gives its output for each row
+/// Say what each input contributes to the output of each row
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  rbf explain model.json new.csv --row 3\n  rbf explain model.json new.csv --json"
@@ -18,7 +18,10 @@ pub struct Args {
     /// Only these rows, counted from 1
     #[arg(long, value_name = "N[,N]", value_delimiter = ',')]
     row: Vec<usize>,
-    /// Print a JSON list, with every term of every block
+    /// Also list the centres that answer
+    #[arg(long, alias = "centres")]
+    centers: bool,
+    /// Print a JSON list, with every input and every term of every block
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -28,8 +31,10 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         rbf_io::check_output("-".as_ref(), [&*self.model, &self.table])?;
-        let (model, options) =
-            (Model::load(&self.model)?, ExplainOptions { rows: self.row, json: self.json });
+        let (model, options) = (
+            Model::load(&self.model)?,
+            ExplainOptions { rows: self.row, json: self.json, centers: self.centers },
+        );
         console::log_notes(&model.write_explanations(
             &self.format.table(&self.table),
             &options,

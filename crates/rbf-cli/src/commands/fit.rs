@@ -1,12 +1,14 @@
+use super::bounds::parse_ends;
 use crate::training::TrainingArgs;
 use anyhow::Result;
-use rbf::{Effort, SearchOptions};
+use rbf::{Effort, Options, SearchOptions};
 
 /// Fit one model over all inputs, choosing its size and shape
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   rbf fit data.csv --target y
   rbf fit data.csv --target y -o model.json --max-parameters 200 --export c
+  rbf fit data.csv --target flow -o model.json --rises opening --limits 0:
   rbf fit data.csv --target y -o model.json --set centers=48 --set shape=round")]
 pub struct Args {
     #[command(flatten)]
@@ -20,11 +22,25 @@ pub struct Args {
     /// quick, normal or thorough
     #[arg(long, default_value = "normal")]
     effort: Effort,
+    /// Inputs along which the output must never fall. The model is proven to keep that
+    #[arg(long, value_name = "COL[,COL]", allow_hyphen_values = true)]
+    rises: Vec<String>,
+    /// Inputs along which it must never rise
+    #[arg(long, value_name = "COL[,COL]", allow_hyphen_values = true)]
+    falls: Vec<String>,
+    /// The least and the greatest that it may be. One end may be left out, as in 0:
+    #[arg(long, value_name = "LO:HI", allow_hyphen_values = true, value_parser = parse_ends)]
+    limits: Option<[Option<f64>; 2]>,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self { training, max_parameters, goal_rmse, effort } = self;
-        training.run(SearchOptions { max_parameters, goal_rmse, effort }, |training| training.fit())
+        let Self { training, max_parameters, goal_rmse, effort, rises, falls, limits } = self;
+        let (search, limits) =
+            (SearchOptions { max_parameters, goal_rmse, effort }, limits.unwrap_or_default());
+        training.run(
+            |options| Options { search, rises, falls, limits, ..options },
+            |training| training.fit(),
+        )
     }
 }

@@ -14,6 +14,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.training.run(Default::default(), |training| training.grow())
+        self.training.run(|options| options, |training| training.grow())
     }
 }

@@ -1,6 +1,7 @@
 use crate::console;
+use crate::extras::ExtraArgs;
 use crate::table::TableArgs;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rbf::{Model, PredictOptions, PredictReport};
 use rbf_io::OutputFile;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   rbf predict model.json new.csv -o predicted.csv
+  rbf predict model.json new.csv --interval 0.9 --coverage
   rbf predict block.yaml log.csv --time t")]
 pub struct Args {
     /// A saved model, or a block in YAML or JSON
@@ -23,9 +25,8 @@ pub struct Args {
     /// A column of seconds: the model runs once per sample time, and holds its output between
     #[arg(long, value_name = "COL", allow_hyphen_values = true)]
     time: Option<String>,
-    /// Add a column with the coverage score: above 1, the row is outside the fitted data
-    #[arg(long)]
-    coverage: bool,
+    #[command(flatten)]
+    extras: ExtraArgs,
     #[command(flatten)]
     format: TableArgs,
 }
@@ -34,15 +35,17 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let (model, path) =
             (Model::load(&self.model)?, self.output.as_deref().unwrap_or(Path::new("-")));
-        if self.coverage {
-            model.with_coverage_output().context(self.model.display().to_string())?;
-        }
+        self.extras.extend(&model, &self.model)?;
         rbf_io::check_output(path, [&*self.model, &self.table])?;
         let mut file = (path != Path::new("-")).then(|| OutputFile::create(path)).transpose()?;
         let write = |text: &[u8]| {
             file.as_mut().map_or_else(|| console::write(text), |file| Ok(file.append(text)?))
         };
-        let options = PredictOptions { time: self.time, coverage: self.coverage };
+        let options = PredictOptions {
+            time: self.time,
+            coverage: self.extras.coverage,
+            interval: self.extras.interval,
+        };
         let PredictReport { rows, empty, outside, limited, notes, .. } =
             model.write_predictions(&self.format.table(&self.table), &options, write)?;
         file.map_or(Ok(()), OutputFile::commit)?;

@@ -1,4 +1,5 @@
-use crate::Folder;
+use crate::{Folder, Run};
+use rbf_fixtures::{Random, to_csv};
 
 fn fitted() -> Folder {
     let folder = Folder::new();
@@ -61,13 +62,74 @@ fn an_explanation_adds_up_to_the_prediction() {
         (sum - rows[0]["outputs"][0]["value"].as_f64().unwrap()).abs() < 1e-10
             && rows[2]["missing"] == true
     );
-    let text = folder.ok("explain m.json new.csv --row 2").out;
+    let text = folder.ok("explain m.json new.csv --row 2 --centers").out;
     assert!(
-        text.starts_with("row 2: coverage")
-            && text.contains("OUTSIDE")
-            && text.contains("slope along x1"),
+        ["OUTSIDE", "slope", "90% interval", "centre "].iter().all(|words| text.contains(words)),
         "{text}"
     );
+}
+
+#[test]
+fn an_explanation_fits_on_one_screen_and_adds_up_as_printed() {
+    let folder = fitted();
+    let wide = Random::new(1).table(300, 40, 0.01, |x| x.iter().sum());
+    folder.write(
+        "wide.csv",
+        to_csv(&wide).replacen("x1,", &format!("{},", "a long name ".repeat(9).trim()), 1),
+    );
+    folder.ok("fit wide.csv -t y -o wide.json");
+    folder.ok("fit wide.csv -t y,x2,x3,x4,x5 -o many.json --effort quick");
+    for (model, table) in [("m", "test"), ("wide", "wide"), ("many", "wide")] {
+        let text = folder.ok(&format!("explain {model}.json {table}.csv --row 7")).out;
+        assert!(
+            text.lines().count() <= 24
+                && text.lines().all(|line| line.chars().count() <= 80)
+                && !text.contains("centre"),
+            "{text}"
+        );
+        let amounts = text.lines().skip(2).take_while(|line| !line.contains("interval"));
+        let sum: f64 = amounts
+            .map(|line| {
+                line.split("  ")
+                    .filter(|cell| !cell.is_empty())
+                    .nth(1)
+                    .unwrap()
+                    .trim()
+                    .parse::<f64>()
+                    .unwrap()
+            })
+            .sum();
+        let output: f64 = text.lines().next().unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+        assert!((sum - output).abs() < 6e-4, "{text}");
+    }
+}
+
+#[test]
+fn intervals_are_columns_and_exported_outputs() {
+    let folder = fitted();
+    let run = folder.ok("predict m.json test.csv --interval 0.9");
+    assert!(
+        run.out.starts_with("y,y_low,y_high\n")
+            && run.numbers().chunks(3).all(|row| row[1] < row[0] && row[0] < row[2])
+    );
+    folder.ok("export m.json --lang c --interval 0.9 --coverage");
+    assert!(
+        ["y[1]: \"y_low\"", "y[3]: \"coverage\""]
+            .iter()
+            .all(|line| folder.text("m.h").contains(line))
+    );
+    folder.ok("verify m.json --lang rust --interval 0.9 --coverage");
+    folder.fails("predict m.json test.csv --interval 90", &["interval", "such as 0.9"]);
+    folder.fails("predict block.yaml new.csv --interval 0.9", &["block.yaml", "no intervals"]);
+}
+
+#[test]
+fn score_gives_the_greatest_error_and_the_bias() {
+    let folder = Folder::new();
+    // Far from its centres the block gives 0.5.
+    folder.write("far.csv", "a,b,y1\n99,99,0\n99,99,2.5\n99,99,0.5\n");
+    let score = &folder.json("score block.yaml far.csv --json")["outputs"][0];
+    assert!(score["max_error"] == 2.0 && score["bias"] == -0.5, "{score}");
 }
 
 #[test]
@@ -87,6 +149,8 @@ fn bounds_hold_every_prediction_and_ranges_narrow_them() {
         "{narrow}"
     );
     assert!(folder.ok("bounds m.json --monotone x2").out.contains("counterexample"));
+    folder.ok("bounds m.json --require-within -2:");
+    assert!(!Run::of(&mut folder.command("bounds m.json --require-within -2:0.5")).success);
     folder.fails("bounds m.json --range x3=0:1", &["x3", "nearest"]);
     folder.fails("bounds m.json --range x1=1:0", &["range", "1:0"]);
 }
@@ -95,5 +159,15 @@ fn bounds_hold_every_prediction_and_ranges_narrow_them() {
 fn a_report_is_written() {
     let folder = fitted();
     folder.ok("report m.json test.csv -o r.html");
-    assert!(folder.text("r.html").contains("<h1>m.json on test.csv</h1>"));
+    let (page, sections) = (
+        folder.text("r.html"),
+        [
+            "<h1>m.json on test.csv</h1>",
+            "class='band'",
+            "the worst rows",
+            "5-fold cross-validation",
+            "<td>train.csv<td>training<td>400",
+        ],
+    );
+    sections.iter().for_each(|words| assert!(page.contains(words), "{words}"));
 }

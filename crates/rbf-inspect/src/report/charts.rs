@@ -1,9 +1,10 @@
 //! The pictures of one output.
 
+use super::residuals::with_ends;
 use super::svg::{Axis, Chart, escaped, shade};
 use crate::rounded;
 use rayon::prelude::*;
-use rbf_core::{Block, Evaluator, Network, Node, Rows};
+use rbf_core::{Block, Evaluator, Matrix, Network, Node, Rows};
 use rbf_data::{Dataset, Error};
 use rbf_place::{ColumnStatistics, quantile};
 
@@ -13,7 +14,7 @@ const BASE_ROWS: usize = 40;
 const DRAWN_ROWS: usize = 10;
 const MOST_PANELS: usize = 16;
 const MOST_ELLIPSES: usize = 200;
-const SMALL: [f64; 2] = [260.0, 200.0];
+pub const SMALL: [f64; 2] = [260.0, 200.0];
 const MEDIUM: [f64; 2] = [350.0, 300.0];
 
 /// One output, and a sample of the rows.
@@ -30,10 +31,16 @@ pub struct View<'a> {
 pub struct Response {
     pub input: usize,
     curves: Vec<Vec<f64>>,
+    /// The means of the interval's two ends. Empty if the model has none.
+    ends: [Vec<[f64; 2]>; 2],
 }
 
 fn along([low, high]: [f64; 2], step: f64) -> f64 {
     low + (high - low) * step / (STEPS - 1) as f64
+}
+
+fn column_mean(values: &Matrix, column: usize) -> f64 {
+    values.iter().map(|row| row[column]).sum::<f64>() / values.rows() as f64
 }
 
 impl<'a> View<'a> {
@@ -56,7 +63,7 @@ impl<'a> View<'a> {
         &self.network.outputs[self.output].name
     }
 
-    fn axis(&self, input: usize) -> Axis<'_> {
+    pub fn axis(&self, input: usize) -> Axis<'_> {
         Axis { label: &self.network.inputs[input].name, range: self.ranges[input] }
     }
 
@@ -64,24 +71,24 @@ impl<'a> View<'a> {
         outputs.into_iter().skip(self.output).step_by(self.network.outputs.len()).collect()
     }
 
-    /// The output at each base row, with some inputs replaced.
+    /// The outputs at each base row, with some inputs replaced.
     fn varied(
         &self,
         model: &mut Evaluator<f64>,
         changes: &[(usize, f64)],
-    ) -> Result<Vec<f64>, Error> {
+    ) -> Result<Matrix, Error> {
         let (mut rows, width) = (self.base.concat(), self.ranges.len());
         for row in rows.chunks_mut(width) {
             changes.iter().for_each(|&(input, value)| row[input] = value);
         }
-        let mut outputs = vec![0.0; self.base.len() * model.output_count()];
-        model.predict(Rows::by_row(&rows, width)?, &mut outputs)?;
-        Ok(self.own(outputs))
+        let mut outputs = Matrix::zeros(self.base.len(), model.output_count());
+        model.predict(Rows::by_row(&rows, width)?, outputs.values_mut())?;
+        Ok(outputs)
     }
 
     /// The mean output over the base rows, with some inputs replaced.
     pub fn mean(&self, model: &mut Evaluator<f64>, changes: &[(usize, f64)]) -> Result<f64, Error> {
-        Ok(self.varied(model, changes)?.iter().sum::<f64>() / self.base.len() as f64)
+        Ok(column_mean(&self.varied(model, changes)?, self.output))
     }
 
     /// What the output should be in each row. A class's probability should be 1 or 0.
@@ -146,16 +153,25 @@ impl<'a> View<'a> {
                 .map(|step| self.varied(model, &[(input, along(self.ranges[input], step as f64))]))
                 .collect::<Result<Vec<_>, _>>()?;
             let curves: Vec<Vec<f64>> = (0..self.base.len())
-                .map(|row| by_step.iter().map(|step| step[row]).collect())
+                .map(|row| by_step.iter().map(|step| step[row][self.output]).collect())
                 .collect();
-            Ok(Response { input, curves })
+            let end = |end: usize| {
+                let column = self.network.outputs.len() + 2 * self.output + end;
+                let steps = by_step.iter().zip(0..).filter(|(step, _)| column < step.columns());
+                steps
+                    .map(|(step, at)| {
+                        [along(self.ranges[input], f64::from(at)), column_mean(step, column)]
+                    })
+                    .collect()
+            };
+            Ok(Response { input, curves, ends: [0, 1].map(end) })
         };
         let mut responses = (0..self.ranges.len())
             .into_par_iter()
             .filter(|&input| {
                 self.network.reads(input) && self.network.inputs[input].levels().is_none()
             })
-            .map_with(self.network.evaluator()?, response)
+            .map_with(with_ends(self.network)?.evaluator()?, response)
             .collect::<Result<Vec<_>, Error>>()?;
         responses.sort_by(|a, b| importance[b.input].total_cmp(&importance[a.input]));
         Ok(responses)
@@ -166,10 +182,15 @@ impl<'a> View<'a> {
         let all: Vec<f64> = shown
             .iter()
             .flat_map(|response| response.curves.iter().take(DRAWN_ROWS).flatten())
+            .chain(
+                shown
+                    .iter()
+                    .flat_map(|response| response.ends.iter().flatten().map(|point| &point[1])),
+            )
             .copied()
             .collect();
         let outputs = Axis::over(self.name(), ColumnStatistics::range_of(&all), 0.05);
-        let panel = |Response { input, curves, .. }: &Response| {
+        let panel = |Response { input, curves, ends }: &Response| {
             let points = |curve: &[f64]| {
                 (0..STEPS)
                     .map(|step| [along(self.ranges[*input], step as f64), curve[step]])
@@ -180,6 +201,7 @@ impl<'a> View<'a> {
                 self.axis(*input),
                 outputs,
             );
+            chart.band(ends.clone());
             curves.iter().take(DRAWN_ROWS).for_each(|curve| chart.line("one", points(curve)));
             let mean: Vec<f64> = (0..STEPS)
                 .map(|step| {
@@ -221,6 +243,7 @@ impl<'a> View<'a> {
             Axis::over(self.axis(input).label, self.ranges[input], 0.03),
             outputs,
         );
+        chart.band(response.ends.clone());
         chart.dots(
             "rows",
             self.sample.input(input).iter().zip(actual.iter()).map(|(&x, &y)| [x, y]),

@@ -3,6 +3,8 @@
 mod charts;
 mod classes;
 mod levels;
+mod origin;
+mod residuals;
 mod structure;
 mod svg;
 
@@ -10,6 +12,7 @@ use crate::{place_digits, rounded};
 use charts::View;
 use rbf_core::Network;
 use rbf_data::{Dataset, Error, Importance, Score};
+use residuals::Residuals;
 use svg::escaped;
 
 /// Pictures show a sample, so that the page's size does not follow the table's.
@@ -20,6 +23,17 @@ const MOST_TABLE_ROWS: usize = 200;
 /// The HTML of a report on how `network` does on `data`, whose columns are in its order.
 /// The page has no scripts and loads nothing.
 pub fn report(network: &Network, data: &Dataset<'_>, title: &str) -> Result<String, Error> {
+    report_on_rows(network, data, &(1..=data.len()).collect::<Vec<_>>(), title)
+}
+
+/// The same for some rows of a table. `numbers` has the number of each in that table.
+pub fn report_on_rows(
+    network: &Network,
+    data: &Dataset<'_>,
+    numbers: &[usize],
+    title: &str,
+) -> Result<String, Error> {
+    rbf_core::Error::require_size("row numbers", data.len(), numbers.len())?;
     rbf_core::Error::require(!data.is_empty(), "data", "at least one row", "empty")?;
     let (title, sample) = (escaped(title, 120), data.sample(MOST_DOTS));
     let centers: usize = network.nodes.iter().map(|node| node.operation.center_count()).sum();
@@ -34,15 +48,23 @@ pub fn report(network: &Network, data: &Dataset<'_>, title: &str) -> Result<Stri
         network.blocks().count(),
         network.parameter_count(),
     );
-    html += &errors(network, data)?;
     let importance = Importance::of(network, data)?;
+    let residuals = Residuals::of(
+        network,
+        data,
+        numbers,
+        if network.classes.is_some() { 0 } else { MOST_OUTPUTS },
+    )?;
+    html += &(errors(network, data, &residuals)?
+        + &origin::validation(network)
+        + &origin::constraints(network));
     // The first of two probabilities only mirrors the second.
     let skipped =
         usize::from(network.classes.as_ref().is_some_and(|classes| classes.names.len() == 2));
     for (k, output) in network.outputs.iter().enumerate().skip(skipped).take(MOST_OUTPUTS) {
         html += &pictures(
             network,
-            &View::new(network, k, &sample),
+            (&View::new(network, k, &sample), residuals.get(k)),
             &importance.shares_of(k),
             &escaped(&output.name, 60),
             sample.len() < data.len(),
@@ -61,17 +83,31 @@ pub fn report(network: &Network, data: &Dataset<'_>, title: &str) -> Result<Stri
         html += "<h2>Centres</h2><p>Each centre's place in the data's own units, with its width along that input.</p>";
         html += &structure::centers(network);
     }
-    Ok(html + "</body></html>\n")
+    Ok(html + &origin::provenance(network) + "</body></html>\n")
 }
 
-fn errors(network: &Network, data: &Dataset<'_>) -> Result<String, Error> {
-    let row = |(output, score): (&rbf_core::Output, Score)| {
-        vec![
+fn errors(
+    network: &Network,
+    data: &Dataset<'_>,
+    residuals: &[Residuals<'_>],
+) -> Result<String, Error> {
+    let row = |(k, (output, score)): (usize, (&rbf_core::Output, Score))| {
+        let interval = residuals.get(k).and_then(Residuals::interval);
+        let own = [
             escaped(&output.name, 60),
             rounded(score.rmse(), 4),
             rounded(score.mae(), 4),
             score.r2().map_or("–".into(), |r2| format!("{r2:.5}")),
-        ]
+            rounded(score.max_error(), 4),
+            rounded(score.bias(), 3),
+        ];
+        own.into_iter()
+            .chain(
+                interval
+                    .into_iter()
+                    .flat_map(|[held, width]| [format!("{:.1}%", 100.0 * held), rounded(width, 4)]),
+            )
+            .collect()
     };
     let mut html = format!(
         "<h2>Errors</h2><p>Over all {} rows of the table. They are held-out errors only if the model was not fitted to it.",
@@ -87,14 +123,33 @@ fn errors(network: &Network, data: &Dataset<'_>) -> Result<String, Error> {
     if let Some(section) = classes::errors(network, data)? {
         return Ok(html + "</p>" + &section);
     }
-    let scores =
-        network.outputs.iter().zip(Score::of(network, data)?).take(MOST_TABLE_ROWS).map(row);
-    Ok(html + "</p>" + &table(["Output", "RMSE", "MAE", "R²"].map(String::from).into(), scores))
+    let scores = network
+        .outputs
+        .iter()
+        .zip(Score::of(network, data)?)
+        .enumerate()
+        .take(MOST_TABLE_ROWS)
+        .map(row);
+    let header = [
+        "Output",
+        "RMSE",
+        "MAE",
+        "R²",
+        "Greatest error",
+        "Bias",
+        "In the 90% interval",
+        "Its mean width",
+    ];
+    let header =
+        header.into_iter().take(if network.intervals.is_empty() { 6 } else { 8 }).map(String::from);
+    Ok(html
+        + " The bias is the mean of predicted minus actual.</p>"
+        + &table(header.collect(), scores))
 }
 
 fn pictures(
     network: &Network,
-    view: &View<'_>,
+    (view, residuals): (&View<'_>, Option<&Residuals<'_>>),
     importance: &[f64],
     name: &str,
     sampled: bool,
@@ -105,27 +160,39 @@ fn pictures(
         String::new()
     };
     let responses = view.responses(importance)?;
-    let mut html = match network.classes {
-        Some(_) => String::new(),
-        None => format!("<h2>{name}: predictions and residuals</h2>{note}{}", view.errors()?),
-    };
-    let mut read: Vec<usize> =
-        (0..importance.len()).filter(|&input| network.reads(input)).collect();
-    read.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
+    let mut inputs: Vec<usize> = (0..importance.len())
+        .filter(|&input| network.reads(input) || network.watches(input))
+        .collect();
+    inputs.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
+    let read: Vec<usize> = inputs.iter().copied().filter(|&input| network.reads(input)).collect();
+    let band = if network.intervals.is_empty() { "" } else { " The band is the 90% interval." };
+    let mean_band =
+        if band.is_empty() { "" } else { " The band is the mean of their 90% intervals." };
+    let mut html = String::new();
+    if let Some(residuals) = residuals {
+        html += &format!(
+            "<h2>{name}: predictions and residuals</h2>{note}{}\
+             <h2>{name}: residuals along the table and along each input</h2><p>The red line is their local mean, which should stay near zero.{band}</p>{}\
+             <h2>{name}: the worst rows</h2><p>Rows are counted from 1, as <code>rbf explain --row</code> takes them.</p>{}",
+            view.errors()?,
+            residuals.charts(view, &inputs),
+            residuals.worst(&read),
+        );
+    }
     html += &levels::effects(network, view, &read, name)?;
     html += &match &responses[..] {
         [] => String::new(),
         [_] if read.len() > 1 => format!(
-            "<h2>{name}: the response</h2><p>Thin lines are single rows, and the red line is the mean.</p>{}",
+            "<h2>{name}: the response</h2><p>Thin lines are single rows, and the red line is the mean.{mean_band}</p>{}",
             view.response_panels(&responses)
         ),
         [only] => format!(
-            "<h2>{name}: the response</h2><p>The rows and the model. Below them, each centre with its width.</p>{}",
+            "<h2>{name}: the response</h2><p>The rows and the model.{band} Below them, each centre with its width.</p>{}",
             view.profile(only)
         ),
         [first, second, ..] => format!(
             "<h2>{name}: the response along each input</h2><p>One input varies while the others stay as in a row of the \
-             table. Thin lines are single rows, and the red line is the mean. The most important input is first.</p>{}\
+             table. Thin lines are single rows, and the red line is the mean.{mean_band} The most important input is first.</p>{}\
              <h2>{name}: the two most important inputs</h2><p>Colour is the mean output, and grey dots are rows. Red dots are \
              the centres that read both inputs; ellipses give the widths of up to 32 of them along these two inputs.</p>{}",
             view.response_panels(&responses),

@@ -30,7 +30,9 @@ pub struct Axis<'a> {
 impl<'a> Axis<'a> {
     /// An axis over `range` and `margin` of it beyond, which is never empty.
     pub fn over(label: &'a str, [low, high]: [f64; 2], margin: f64) -> Self {
-        let room = if high > low { margin * (high - low) } else { low.abs().max(1.0) * 0.1 };
+        // Ticks within a narrower range could not be told apart.
+        let is_wide = high - low > 1e-13 * low.abs().max(1e-290);
+        let room = if is_wide { margin * (high - low) } else { low.abs().max(1.0) * 0.1 };
         Self { label, range: [low - room, high + room] }
     }
 
@@ -38,18 +40,23 @@ impl<'a> Axis<'a> {
         ((value - self.range[0]) / (self.range[1] - self.range[0])).clamp(-50.0, 50.0)
     }
 
-    fn ticks(&self, most: f64) -> impl Iterator<Item = (f64, String)> {
+    /// Round values in the range: about `most`, and at least three.
+    fn ticks(&self, most: f64) -> Vec<(f64, String)> {
         let [low, high] = self.range;
-        let power = 10f64.powf(((high - low) / most).log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0]
-            .map(|times| times * power)
-            .into_iter()
-            .find(|step| (high - low) / step <= most)
-            .unwrap_or(power);
-        let values = (0..=most as u32)
-            .map(move |n| ((low / step).ceil() + f64::from(n)) * step)
-            .take_while(move |&tick| tick <= high);
-        values.map(move |tick| (tick, rounded(tick, place_digits(tick, step))))
+        let power = 10f64.powf((high - low).log10().floor());
+        let ticks = |step: f64| {
+            let values = (0..20)
+                .map(|n| ((low / step).ceil() + f64::from(n)) * step)
+                .take_while(|&tick| tick <= high);
+            values.map(|tick| (tick, rounded(tick, place_digits(tick, step)))).collect::<Vec<_>>()
+        };
+        let all = [0.1, 0.2, 0.25, 0.5, 1.0, 2.0, 2.5, 5.0].map(|times| ticks(times * power));
+        let enough = || all.iter().filter(|ticks| ticks.len() >= 3);
+        enough()
+            .find(|ticks| ticks.len() as f64 <= most)
+            .or(enough().next_back())
+            .cloned()
+            .unwrap_or_default()
     }
 }
 
@@ -97,6 +104,13 @@ impl<'a> Chart<'a> {
         self.path(class, points, |index, x, y| {
             format!("{}{x:.1} {y:.1}", if index == 0 { 'M' } else { 'L' })
         });
+    }
+
+    /// The area between two lines.
+    pub fn band(&mut self, [low, high]: [Vec<[f64; 2]>; 2]) {
+        if !low.is_empty() {
+            self.line("band", low.into_iter().chain(high.into_iter().rev()));
+        }
     }
 
     /// A rectangle between two corners.

@@ -1,32 +1,16 @@
-//! Explanations, proofs and the report, through the public interface.
+//! Explanations and the report, through the public interface.
 
 use proptest::prelude::*;
-use rbf_core::{BlockSpec, Matrix, Network};
+use rbf_core::{Activation, BlockSpec, Matrix, Network, Node};
 use rbf_data::{Column, Dataset};
 use rbf_fixtures::{Kind, Random, assert_close, finite_differences, plain_outputs};
-use rbf_inspect::{Explainer, Limits, Monotonicity, bounds, monotonicity, report};
-
-fn any_network(random: &mut Random) -> Network {
-    let kind = random.kind();
-    if random.below(5) == 0 { random.layered() } else { random.single(kind) }
-}
+use rbf_inspect::{Explainer, Explanation, Limits, bounds, report};
+use std::collections::HashSet;
 
 fn dataset(table: &[Vec<f64>]) -> Dataset<'_> {
     let mut columns: Vec<_> = table.iter().map(|values| Column::new("", values)).collect();
     let target = columns.split_off(table.len() - 1);
     Dataset::new(columns, target).unwrap()
-}
-
-fn bumps(centers: &[[f64; 2]], widths: &[f64], weights: &[f64], linear: [f64; 2]) -> Network {
-    let spec = BlockSpec {
-        centers: Matrix::from_rows(centers).unwrap(),
-        widths: Matrix::column(widths.into()),
-        output_weights: Matrix::from_rows(&[weights]).unwrap(),
-        linear_weights: Some(Matrix::from_rows(&[linear]).unwrap()),
-        bias: vec![0.0],
-        ..BlockSpec::default()
-    };
-    spec.check().unwrap().into()
 }
 
 proptest! {
@@ -35,7 +19,7 @@ proptest! {
     #[test]
     fn contributions_add_up_and_slopes_match_finite_differences(seed: u64) {
         let random = &mut Random::new(seed);
-        let network = any_network(random);
+        let network = random.network();
         let row = random.vector(network.inputs.len(), -2.0, 2.0);
         let explanation = Explainer::new(&network).unwrap().explain(&row).unwrap();
         for (k, output) in network.outputs.iter().enumerate() {
@@ -50,87 +34,74 @@ proptest! {
     }
 
     #[test]
-    fn no_point_ever_leaves_the_bounds(seed: u64, boxes in prop::sample::select(vec![1, 10, 400]), size in -4..3) {
+    fn what_the_inputs_contribute_adds_up_to_the_output(seed: u64, inputs in 1..14usize) {
         let random = &mut Random::new(seed);
-        let network = any_network(random);
-        let region: Vec<[f64; 2]> = network.inputs.iter().map(|_| random.uniform(-3.0, 2.0)).map(|low| [low, low + 4f64.powi(size)]).collect();
-        let proven = bounds(&network, &region, Limits { tolerance: 1e-6, boxes: Some(boxes) }).unwrap();
-        for _ in 0..500 {
-            let point: Vec<f64> = region.iter().map(|&[low, high]| (low + (high - low) * random.uniform(-0.2, 1.2)).clamp(low, high)).collect();
-            for (y, bounds) in plain_outputs(&network, &point).into_iter().zip(&proven) {
-                prop_assert!(bounds.lower <= y && y <= bounds.upper, "{y} is outside {bounds:?}");
+        let kind = Kind { inputs, ..random.kind() };
+        let (network, row) = (random.single(kind), random.vector(inputs, -2.0, 2.0));
+        let Explanation { baselines, contributions, .. } = Explainer::new(&network).unwrap().explain(&row).unwrap();
+        let sums: Vec<f64> = contributions.iter().zip(&baselines).map(|(parts, baseline)| baseline + parts.iter().sum::<f64>()).collect();
+        assert_close(&sums, &plain_outputs(&network, &row), 1e-11, "sum");
+        assert_close(&baselines, &plain_outputs(&network, &vec![0.0; inputs]), 1e-11, "baseline");
+    }
+}
+
+/// `exp(x1 + x2)`, plus a line along each other input: the two share what they do together.
+#[test]
+fn contributions_are_shapley_values() {
+    for inputs in [3, 8, 20] {
+        let mut spec =
+            Network::from(BlockSpec::linear(Matrix::zeros(1, inputs), vec![0.0]).check().unwrap())
+                .into_spec();
+        let power = BlockSpec {
+            activation: Activation::Exp,
+            ..BlockSpec::linear(Matrix::from_fn(1, 2, |_, _| 1.0), vec![0.0])
+        };
+        let sum = BlockSpec::linear(
+            Matrix::from_fn(1, inputs - 1, |_, j| if j + 2 == inputs { 1.0 } else { 3.0 }),
+            vec![0.0],
+        );
+        spec.nodes = vec![
+            Node::new("power", vec![0, 1], power.check().unwrap()),
+            Node::new("sum", (2..=inputs).collect(), sum.check().unwrap()),
+        ];
+        (spec.outputs[0].signal, spec.typical) = (inputs + 1, Some(vec![0.0; inputs]));
+        let mut row = vec![0.5; inputs];
+        row[..2].copy_from_slice(&[2f64.ln(), 5f64.ln()]);
+        let found = Explainer::new(&spec.check().unwrap())
+            .unwrap()
+            .explain(&row)
+            .unwrap()
+            .contributions
+            .remove(0);
+        assert_close(&found, &[vec![3.0, 6.0], vec![1.5; inputs - 2]].concat(), 1e-12, inputs);
+    }
+}
+
+#[test]
+fn every_axis_has_three_labelled_ticks() {
+    let random = &mut Random::new(6);
+    for _ in 0..20 {
+        let mut table = random.table(60, 3, 0.1, |x| x[0]);
+        for column in &mut table {
+            let (scale, offset) =
+                (10f64.powf(random.uniform(-3.0, 1.0)), random.uniform(-2.0, 2.0));
+            column.iter_mut().for_each(|x| *x = *x * scale + offset);
+        }
+        let page = report(&random.layered(), &dataset(&table), "").unwrap();
+        let charts: Vec<&str> =
+            page.split("<svg role='img'").filter(|chart| chart.contains("class='axis'")).collect();
+        assert!(charts.len() >= 11);
+        for frame in charts.iter().map(|chart| chart.split("<svg x=").next().unwrap()) {
+            for anchor in ["'middle'>", "'end'>"] {
+                let labels: HashSet<&str> = frame
+                    .split(anchor)
+                    .skip(1)
+                    .map(|label| label.split('<').next().unwrap())
+                    .collect();
+                assert!(labels.len() >= 3, "{frame}");
             }
         }
-        assert_close(&[proven[0].max.value], &plain_outputs(&network, &proven[0].max.at)[..1], 1e-11, "the extreme point");
     }
-
-    #[test]
-    fn a_proven_direction_holds_at_every_point(seed: u64) {
-        let random = &mut Random::new(seed);
-        let network = any_network(random);
-        let region: Vec<[f64; 2]> = network.inputs.iter().map(|_| random.uniform(-2.0, 1.0)).map(|low| [low, low + 0.6]).collect();
-        let mut explainer = Explainer::new(&network).unwrap();
-        let mut slope = |point: &[f64]| explainer.explain(point).unwrap().slopes[0][0];
-        let slopes: Vec<f64> = (0..100).map(|_| slope(&region.iter().map(|r| random.uniform(r[0], r[1])).collect::<Vec<_>>())).collect();
-        match monotonicity(&network, &region, 0, 0, Limits { boxes: Some(300), ..Limits::default() }).unwrap() {
-            Monotonicity::Rises => prop_assert!(slopes.iter().all(|&slope| slope >= -1e-14)),
-            Monotonicity::Falls => prop_assert!(slopes.iter().all(|&slope| slope <= 1e-14)),
-            Monotonicity::Constant => prop_assert!(slopes.iter().all(|&slope| slope.abs() <= 1e-14), "{slopes:?}"),
-            Monotonicity::Neither { rises_at, falls_at } => prop_assert!(slope(&rises_at) > 0.0 && slope(&falls_at) < 0.0),
-            Monotonicity::Undecided => {}
-        }
-    }
-}
-
-/// The two bumps cancel at their common centre and leave a narrow ring, so neither sampling nor a
-/// look at the centres finds it.
-#[test]
-fn a_narrow_spike_is_bounded_and_found() {
-    let network = bumps(&[[0.31, -0.77]; 2], &[2e-5, 1e-5], &[100.0, -100.0], [0.1, 0.0]);
-    let random = &mut Random::new(1);
-    assert!((0..100_000).all(|_| plain_outputs(&network, &random.vector(2, -1.0, 1.0))[0] < 0.2));
-    let proven = &bounds(&network, &[[-1.0, 1.0]; 2], Limits::default()).unwrap()[0];
-    // The ring's height is 100 (4^(-1/3) - 4^(-4/3)).
-    assert!(
-        proven.converged && proven.max.value > 47.0 && (47.27..47.8).contains(&proven.upper),
-        "{proven:?}"
-    );
-}
-
-#[test]
-fn the_room_for_rounding_follows_the_weights_of_earlier_blocks() {
-    for gain in [1e-3, 1.0, 1e3] {
-        let network = rbf_fixtures::cancelling_network(gain);
-        let proven = &bounds(&network, &[[1.0, 1.0]], Limits::default()).unwrap()[0];
-        let room = (proven.upper - proven.max.value) / (1e-12 * 1e6 * gain);
-        assert!((0.9..1.1).contains(&room), "{gain}: {proven:?}");
-    }
-}
-
-#[test]
-fn sixty_four_centres_on_two_inputs_reach_one_percent() {
-    for kind in [Kind::plain(64, 2), Kind::neuron(64, 2)] {
-        let proven =
-            &bounds(&Random::new(2).single(kind), &[[-2.0, 2.0]; 2], Limits::default()).unwrap()[0];
-        assert!(
-            proven.upper - proven.lower <= 1.01 * (proven.max.value - proven.min.value),
-            "{proven:?}"
-        );
-    }
-}
-
-#[test]
-fn monotonicity_is_proven_refuted_or_left_open() {
-    let verdict = |width: f64, input, boxes| {
-        let network = bumps(&[[0.3, 0.2]], &[width], &[0.1], [-1.0, 0.0]);
-        monotonicity(&network, &[[-1.0, 1.0]; 2], input, 0, Limits { boxes, ..Limits::default() })
-            .unwrap()
-    };
-    assert_eq!(verdict(0.1, 0, None), Monotonicity::Falls);
-    assert_eq!(verdict(0.1, 0, Some(2)), Monotonicity::Undecided);
-    assert!(
-        matches!(verdict(1e-4, 0, None), Monotonicity::Neither { rises_at, .. } if (rises_at[0] - 0.3).abs() < 1e-3)
-    );
 }
 
 #[test]

@@ -3,8 +3,9 @@
 use super::v2;
 use crate::Cause;
 use rbf_core::{
-    Block, BlockSpec, Classes, Distance, Error, Input, InputKind, Lookup, Matrix, Network,
-    NetworkSpec, Node, Operation, Output, Provenance, TableRecord, Warp,
+    Block, BlockSpec, Classes, Constraint, Distance, Error, Guarantee, Input, InputKind, Lookup,
+    Matrix, Network, NetworkSpec, Node, Operation, Output, PredictionInterval, Provenance,
+    TableRecord, ValidationRecord, Warp,
 };
 
 impl From<&Network> for v2::Model {
@@ -16,7 +17,11 @@ impl From<&Network> for v2::Model {
             positional,
             sample_time,
             nodes,
+            auxiliary,
             coverage,
+            intervals,
+            guarantees,
+            typical,
             provenance,
         } = &**network;
         let table =
@@ -28,23 +33,44 @@ impl From<&Network> for v2::Model {
             };
             v2::Input { name, kind, may_be_missing, unit, range }
         };
-        let output =
-            |Output { name, range, signal }| v2::Output { name, range, signal, interval: None };
+        let output = |Output { name, range, signal }| v2::Output { name, range, signal };
+        let interval = |PredictionInterval { noise, unit, widening, multiples }| v2::Interval {
+            noise,
+            unit,
+            widening,
+            multiples,
+        };
+        let guarantee = |&Guarantee { output, constraint, boxes }| {
+            let constraint = match constraint {
+                Constraint::Rises(input) => v2::Constraint::Rises(input),
+                Constraint::Falls(input) => v2::Constraint::Falls(input),
+                Constraint::AtLeast(limit) => v2::Constraint::AtLeast(limit),
+                Constraint::AtMost(limit) => v2::Constraint::AtMost(limit),
+            };
+            v2::Guarantee { output, constraint, boxes }
+        };
         Self {
-            provenance: provenance.clone().map(|Provenance { version, options, tables }| {
-                v2::Provenance {
+            provenance: provenance.clone().map(
+                |Provenance { version, options, tables, validation }| v2::Provenance {
                     version,
                     tables: tables.into_iter().map(table).collect(),
                     options: v2::Json(options),
-                }
-            }),
+                    validation: validation.map(|ValidationRecord { plan, errors, suspects }| {
+                        v2::Validation { plan, errors, suspects }
+                    }),
+                },
+            ),
             inputs: inputs.iter().cloned().map(input).collect(),
             outputs: outputs.iter().cloned().map(output).collect(),
             classes: classes.clone().map(|Classes { target, names }| v2::Classes { target, names }),
             positional: *positional,
             sample_time: *sample_time,
             nodes: nodes.iter().map(write_node).collect(),
+            auxiliary: auxiliary.iter().map(write_node).collect(),
             coverage: coverage.as_ref().map(write_node),
+            intervals: intervals.iter().cloned().map(interval).collect(),
+            guarantees: guarantees.iter().map(guarantee).collect(),
+            typical: typical.clone(),
         }
     }
 }
@@ -116,13 +142,27 @@ impl TryFrom<v2::Model> for Network {
             positional,
             sample_time,
             nodes,
+            auxiliary,
             coverage,
+            intervals,
+            guarantees,
+            typical,
         } = model;
-        if outputs.iter().any(|output| output.interval.is_some()) {
-            return Err(Cause::Malformed(
-                "the model has intervals, which this release would lose; upgrade rbf".into(),
-            ));
-        }
+        let interval = |v2::Interval { noise, unit, widening, multiples }| PredictionInterval {
+            noise,
+            unit,
+            widening,
+            multiples,
+        };
+        let guarantee = |v2::Guarantee { output, constraint, boxes }| {
+            let constraint = match constraint {
+                v2::Constraint::Rises(input) => Constraint::Rises(input),
+                v2::Constraint::Falls(input) => Constraint::Falls(input),
+                v2::Constraint::AtLeast(limit) => Constraint::AtLeast(limit),
+                v2::Constraint::AtMost(limit) => Constraint::AtMost(limit),
+            };
+            Guarantee { output, constraint, boxes }
+        };
         let table =
             |v2::Table { name, rows, bytes, crc32 }| TableRecord { name, rows, bytes, crc32 };
         let input = |v2::Input { name, kind, may_be_missing, unit, range }| {
@@ -136,18 +176,27 @@ impl TryFrom<v2::Model> for Network {
             inputs: inputs.into_iter().map(input).collect(),
             outputs: outputs
                 .into_iter()
-                .map(|v2::Output { name, range, signal, .. }| Output { name, range, signal })
+                .map(|v2::Output { name, range, signal }| Output { name, range, signal })
                 .collect(),
             classes: classes.map(|v2::Classes { target, names }| Classes { target, names }),
             positional,
             sample_time,
             nodes: nodes.into_iter().map(read_node).collect::<Result<_, _>>()?,
+            auxiliary: auxiliary.into_iter().map(read_node).collect::<Result<_, _>>()?,
             coverage: coverage.map(read_node).transpose()?,
-            provenance: provenance.map(|v2::Provenance { version, tables, options }| Provenance {
-                version,
-                options: options.0,
-                tables: tables.into_iter().map(table).collect(),
-            }),
+            intervals: intervals.into_iter().map(interval).collect(),
+            guarantees: guarantees.into_iter().map(guarantee).collect(),
+            typical,
+            provenance: provenance.map(
+                |v2::Provenance { version, tables, options, validation }| Provenance {
+                    version,
+                    options: options.0,
+                    validation: validation.map(|v2::Validation { plan, errors, suspects }| {
+                        ValidationRecord { plan, errors, suspects }
+                    }),
+                    tables: tables.into_iter().map(table).collect(),
+                },
+            ),
         };
         Ok(spec.check()?)
     }

@@ -87,8 +87,7 @@ impl From<Model> for v2::Model {
             unit: None,
             range,
         };
-        let output =
-            |Output { name, range, signal }| v2::Output { name, range, signal, interval: None };
+        let output = |Output { name, range, signal }| v2::Output { name, range, signal };
         Self {
             provenance: None,
             classes: None,
@@ -97,7 +96,11 @@ impl From<Model> for v2::Model {
             positional: model.positional,
             sample_time: model.sample_time,
             nodes: model.nodes.into_iter().map(Into::into).collect(),
+            auxiliary: Vec::new(),
             coverage: model.coverage.map(Into::into),
+            intervals: Vec::new(),
+            guarantees: Vec::new(),
+            typical: None,
         }
     }
 }

@@ -15,7 +15,11 @@ pub struct Model {
     pub positional: bool,
     pub sample_time: Option<f64>,
     pub nodes: Vec<Node>,
+    pub auxiliary: Vec<Node>,
     pub coverage: Option<Node>,
+    pub intervals: Vec<Interval>,
+    pub guarantees: Vec<Guarantee>,
+    pub typical: Option<Vec<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +28,15 @@ pub struct Provenance {
     pub version: String,
     pub tables: Vec<Table>,
     pub options: Json,
+    pub validation: Option<Validation>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Validation {
+    pub plan: String,
+    pub errors: Vec<[f64; 2]>,
+    pub suspects: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,17 +71,32 @@ pub struct Output {
     pub name: String,
     pub range: Option<[f64; 2]>,
     pub signal: usize,
-    pub interval: Option<Interval>,
 }
 
-/// Room for prediction intervals. At each level, the ends are the output plus `scale` times the quantiles.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Interval {
-    /// The signal that says how large errors are at a row.
-    pub scale: usize,
-    pub levels: Vec<f64>,
-    pub quantiles: Vec<[f64; 2]>,
+    pub noise: usize,
+    pub unit: f64,
+    pub widening: f64,
+    pub multiples: Vec<[f64; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Guarantee {
+    pub output: usize,
+    pub constraint: Constraint,
+    pub boxes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Constraint {
+    Rises(usize),
+    Falls(usize),
+    AtLeast(f64),
+    AtMost(f64),
 }
 
 #[derive(Serialize, Deserialize)]

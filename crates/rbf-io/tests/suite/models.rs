@@ -124,8 +124,12 @@ fn typed_inputs_provenance_and_shared_widths_come_back_and_those_widths_are_stor
         model.outputs[0].signal += 1;
         let tables =
             vec![TableRecord { name: "t.csv".into(), rows: 7, bytes: 99, crc32: u32::MAX }];
-        model.provenance =
-            Some(Provenance { version: "0.1.0".into(), options: r#"{"seed":1}"#.into(), tables });
+        model.provenance = Some(Provenance {
+            version: "0.1.0".into(),
+            options: r#"{"seed":1}"#.into(),
+            tables,
+            validation: None,
+        });
         model.check().unwrap()
     });
     for format in [ModelFormat::Json, ModelFormat::Binary] {

@@ -2,14 +2,13 @@
 
 mod places;
 
+use crate::coverage::with_alarms;
 use crate::study::row_hashes;
 use crate::tuning::levels::FEW_COMBINATIONS;
 use crate::tuning::repeats::VISITS;
 use crate::{Column, Dataset, Error};
 use rayon::prelude::*;
-use rbf_core::{
-    BlockSpec, Distance, Input, Matrix, Network, NetworkSpec, Node, Operation, Rows, Scratch,
-};
+use rbf_core::{Constraint, Input, Network, NetworkSpec, Node, Operation, Rows, Scratch};
 use std::borrow::Cow;
 use std::collections::HashSet;
 
@@ -168,6 +167,11 @@ impl Features {
         (output == 0 && self.inputs[input].levels().is_none()).then_some(input)
     }
 
+    /// The feature that is an input's own number, unless it is a category or had no room.
+    pub fn number_of(&self, input: usize) -> Option<usize> {
+        (0..self.features.len()).find(|&feature| self.number_behind(feature) == Some(input))
+    }
+
     /// The features of other rows, as the model will compute them.
     pub fn columns<'a>(&self, data: &Dataset<'a>) -> Result<FeatureColumns<'a>, Error> {
         rbf_core::Error::require_size("inputs", self.inputs.len(), data.input_count())?;
@@ -217,26 +221,51 @@ impl Features {
     pub fn restore(&self, trained: Network) -> Result<Network, Error> {
         rbf_core::Error::require_size("inputs", self.features.len(), trained.inputs.len())?;
         let (mut spec, mut inputs) = (trained.into_spec(), self.inputs.clone());
-        let mut is_read = vec![false; inputs.len()];
-        let read = spec.nodes.iter().chain(&spec.coverage).flat_map(|node| &node.sources);
-        read.filter_map(|&source| self.features.get(source))
-            .for_each(|feature| is_read[feature.input] = true);
+        let read_by = |nodes: &mut dyn Iterator<Item = &Node>| -> HashSet<usize> {
+            let features =
+                nodes.flat_map(|node| &node.sources).filter_map(|&at| self.features.get(at));
+            features.map(|feature| feature.input).collect()
+        };
+        let (read, watched) =
+            (read_by(&mut spec.nodes.iter()), read_by(&mut spec.auxiliary.iter()));
+        let encoders = |is_wanted: &dyn Fn(&usize) -> bool| -> Vec<Node> {
+            self.encoders
+                .iter()
+                .flatten()
+                .filter(|node| is_wanted(&node.sources[0]))
+                .cloned()
+                .collect()
+        };
+        let mut nodes = encoders(&|input| read.contains(input));
+        let mut auxiliary = encoders(&|input| watched.contains(input) && !read.contains(input));
 
-        // The signal that each input's features start at.
-        let (mut firsts, mut nodes, mut unseen, mut next) =
-            ((0..inputs.len()).collect::<Vec<_>>(), Vec::new(), Vec::new(), inputs.len());
-        for node in self.encoders.iter().flatten().filter(|node| is_read[node.sources[0]]) {
-            (firsts[node.sources[0]], next) = (next, next + node.operation.output_count());
-            unseen.extend(matches!(node.operation, Operation::Lookup(_)).then_some(next - 1));
-            nodes.push(node.clone());
+        // Each set of encoders comes right before the nodes that need it.
+        let own = Node::signal_count(&spec.nodes);
+        let first_own = inputs.len() + Node::signal_count(&nodes);
+        let (mut firsts, mut unseen) = ((0..inputs.len()).collect::<Vec<_>>(), Vec::new());
+        for (encoders, mut next) in [(&nodes, inputs.len()), (&auxiliary, first_own + own)] {
+            for Node { sources, operation, .. } in encoders {
+                (firsts[sources[0]], next) = (next, next + operation.output_count());
+                unseen.extend(
+                    (matches!(operation, Operation::Lookup(_)) && next <= first_own)
+                        .then_some(next - 1),
+                );
+            }
         }
-        let sources =
-            spec.nodes.iter_mut().chain(&mut spec.coverage).flat_map(|node| &mut node.sources);
-        for signal in sources.chain(spec.outputs.iter_mut().map(|output| &mut output.signal)) {
-            *signal = match self.features.get(*signal) {
-                Some(feature) => firsts[feature.input] + feature.output,
-                None => *signal - self.features.len() + next,
+        let all = spec.nodes.iter_mut().chain(&mut spec.auxiliary).chain(&mut spec.coverage);
+        let shown = spec.outputs.iter_mut().map(|output| &mut output.signal);
+        let noises = spec.intervals.iter_mut().map(|interval| &mut interval.noise);
+        for signal in all.flat_map(|node| &mut node.sources).chain(shown).chain(noises) {
+            *signal = match signal.checked_sub(self.features.len()) {
+                None => firsts[self.features[*signal].input] + self.features[*signal].output,
+                Some(at) if at < own => first_own + at,
+                Some(at) => first_own + at + Node::signal_count(&auxiliary),
             };
+        }
+        for guarantee in &mut spec.guarantees {
+            if let Constraint::Rises(at) | Constraint::Falls(at) = &mut guarantee.constraint {
+                *at = self.features[*at].input;
+            }
         }
         for (at, feature) in spec.inputs.iter().enumerate() {
             self.number_behind(at)
@@ -244,8 +273,10 @@ impl Features {
                 .for_each(|input| inputs[input].range = feature.range);
         }
         nodes.append(&mut spec.nodes);
-        let coverage = spec.coverage.take().map(|node| flagging(node, &unseen)).transpose()?;
-        Ok(NetworkSpec { inputs, nodes, coverage, ..spec }.check()?)
+        auxiliary.append(&mut spec.auxiliary);
+        let coverage =
+            spec.coverage.take().map(|node| with_alarms(node, &unseen, 0.5)).transpose()?;
+        Ok(NetworkSpec { inputs, nodes, auxiliary, coverage, ..spec }.check()?)
     }
 }
 
@@ -275,28 +306,4 @@ fn only_value(data: &Dataset<'_>, input: usize) -> Option<f64> {
     let values = data.input(input);
     let mut present = values.iter().copied().filter(|x| !x.is_nan());
     present.next().filter(|&first| present.all(|x| x == first))
-}
-
-/// A coverage score that is also above 1 where any of these signals is 1.
-fn flagging(mut coverage: Node, flags: &[usize]) -> Result<Node, Error> {
-    let Some(bumps) = coverage.operation.bumps().filter(|_| !flags.is_empty()) else {
-        return Ok(coverage);
-    };
-    let (own, dim) = (bumps.input_count(), bumps.input_count() + flags.len());
-    let widened = |entry: &dyn Fn(usize, usize) -> f64, flag: f64| {
-        Matrix::from_fn(bumps.center_count(), dim, |i, j| if j < own { entry(i, j) } else { flag })
-    };
-    let (mean, std) =
-        (0..dim).map(|j| if j < own { bumps.scaling_of(j) } else { (0.0, 0.5) }).unzip();
-    let spec = BlockSpec {
-        centers: widened(&|i, j| bumps.centers[i][j], 0.0),
-        widths: widened(&|i, j| bumps.width(i, j), 1.0),
-        warp: bumps.warp.clone().map(|warps| [warps, vec![None; flags.len()]].concat()),
-        mean: Some(mean),
-        std: Some(std),
-        ..BlockSpec::default()
-    };
-    coverage.operation = Distance::to(spec)?.into();
-    coverage.sources.extend(flags);
-    Ok(coverage)
 }

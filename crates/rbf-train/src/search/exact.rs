@@ -3,8 +3,12 @@
 
 use super::config::{cost_per_row, parameter_count};
 use super::{Attempt, Learner, Search, SearchReport};
-use crate::{Dev, Error, Monitor, NeuronFit, NeuronReport, Score, Split, Study, Trainer};
-use rbf_core::{Network, NeuronConfig, Placement};
+use crate::constraints::Repair;
+use crate::model::Model;
+use crate::{
+    Constraints, Dev, Error, Monitor, NeuronFit, NeuronReport, Score, Split, Study, Trainer,
+};
+use rbf_core::{Network, NetworkSpec, NeuronConfig, Placement};
 
 struct Fitted {
     network: Network,
@@ -23,7 +27,7 @@ struct ExactSearch<'a> {
 }
 
 pub fn search(
-    search: &Search,
+    (search, constraints): (&Search, &Constraints),
     base: NeuronConfig,
     study: &Study<'_>,
     dev: Option<&Dev<'_>>,
@@ -40,7 +44,27 @@ pub fn search(
         let mut exact = ExactSearch { search, split, monitor, attempts: Vec::new() };
         let best = exact.best_size_and_shape(base, split.train.len())?;
         let best = exact.with_best_ridge(best)?;
-        Ok((best.network, (best.attempt, best.report, exact.attempts)))
+        let mut kept = (constraints.limit(Model::of_network(best.network.clone()))?, Vec::new());
+        if constraints.has_directions() {
+            let data = if is_saved { study.rows() } else { &split.train };
+            let repair = Repair {
+                constraints,
+                data,
+                rmse: Some(best.attempt.rmse[0]),
+                enriches: false,
+                monitor,
+            };
+            kept = repair
+                .run(&kept.0)?
+                .map(|proven| (proven.model, proven.boxes))
+                .ok_or(Error::Unproven)?;
+        }
+        let guarantees = (0..best.network.outputs.len())
+            .flat_map(|k| constraints.guarantees(k, &kept.1))
+            .collect();
+        let network =
+            NetworkSpec { nodes: kept.0.nodes, guarantees, ..best.network.into_spec() }.check()?;
+        Ok((network, (best.attempt, best.report, exact.attempts)))
     };
     let (network, (chosen, NeuronReport { placement, movement, outcome }, attempts), held_out) =
         study.train_and_judge(dev, config.loss, train)?;

@@ -6,11 +6,13 @@
 mod choice;
 mod classes;
 mod config;
+mod constrained;
 mod curves;
 mod exact;
 mod kriging;
 mod linear;
 mod moving;
+mod ordered;
 mod problem;
 mod report;
 mod screening;
@@ -18,9 +20,11 @@ mod screening;
 pub use config::{Effort, Heuristic, Search, SearchConfig};
 pub use report::{Attempt, Learner, SearchReport};
 
+use crate::intervals::{self, Calibrated};
 use crate::model::Model;
 use crate::tuning::choice::{FEWEST_ROWS, MOST_CELLS, MOST_ROWS, MOST_SEPARATE_TARGETS};
-use crate::{Dataset, Dev, Error, HeldOut, Monitor, Study};
+use crate::{Constraints, Dataset, Dev, Error, HeldOut, Monitor, Study};
+use constrained::Kept;
 use problem::{Problem, Trial};
 use rayon::prelude::*;
 use rbf_core::{LossFunction, Network};
@@ -47,6 +51,9 @@ struct Found {
     attempts: Vec<Attempt>,
     chosen: Attempt,
     held_out: HeldOut,
+    intervals: Vec<Calibrated>,
+    /// The work of each direction's proof.
+    boxes: Vec<usize>,
 }
 
 impl Search {
@@ -60,11 +67,23 @@ impl Search {
         dev: Option<&Dev<'_>>,
         monitor: impl Into<Monitor<'a>>,
     ) -> Result<(Network, SearchReport), Error> {
+        self.run_under(&Constraints::default(), data, dev, monitor)
+    }
+
+    /// The same under constraints. The model is proven to keep them, and records that it is.
+    pub fn run_under<'a>(
+        &self,
+        constraints: &Constraints,
+        data: &Dataset<'_>,
+        dev: Option<&Dev<'_>>,
+        monitor: impl Into<Monitor<'a>>,
+    ) -> Result<(Network, SearchReport), Error> {
         let (config, monitor) = (&self.config, monitor.into());
-        let search = &if data.class_count().is_some() { self.for_classes()? } else { *self };
+        constraints.check(data)?;
+        let search = &mut if data.class_count().is_some() { self.for_classes()? } else { *self };
         if let Some(neuron) = config.neuron.filter(|_| data.class_count().is_none()) {
             return exact::search(
-                self,
+                (self, constraints),
                 neuron,
                 &Study::new(data, config.validation, usize::MAX)?,
                 dev,
@@ -85,6 +104,13 @@ impl Search {
         let is_shared = targets.len() > MOST_SEPARATE_TARGETS
             || config.centers.is_some()
             || config.max_parameters.is_some();
+        // A direction is mended in one output at a time, so each gets a model and a share of the budget.
+        let is_shared = is_shared && !constraints.has_directions();
+        if let Some(most) = search.config.max_parameters.as_mut().filter(|_| !is_shared) {
+            let reserved = config.reserved_parameters.min(*most);
+            *most = reserved + (*most - reserved) / targets.len();
+        }
+        let search = &*search;
         let parts: Vec<&[usize]> =
             targets.chunks(if is_shared { targets.len() } else { 1 }).collect();
         let find = |(at, targets): (usize, &&[usize])| {
@@ -92,14 +118,18 @@ impl Search {
                 monitor.progress.map_or((), |tell| tell((at as f64 + share) / parts.len() as f64))
             };
             let monitor = Monitor { progress: Some(&progress), ..monitor };
-            find(&Problem::new(
-                search,
+            find(
                 &study,
-                judge.of_targets(targets),
                 targets,
-                !has_dev,
-                monitor,
-            )?)
+                &Problem::new(
+                    (search, constraints),
+                    &study,
+                    judge.of_targets(targets),
+                    targets,
+                    !has_dev,
+                    monitor,
+                )?,
+            )
         };
         let found = parts.iter().enumerate().map(find).collect::<Result<Vec<_>, _>>()?;
 
@@ -125,11 +155,21 @@ impl Search {
             movement: model.movement,
             outcome: None,
         };
-        Ok((spec.check()?, report))
+        // Of two classes, the directions are those of the second.
+        for (k, output) in (0..targets.len()).zip(usize::from(spec.classes.is_some())..) {
+            spec.guarantees
+                .extend(constraints.guarantees(output, &found[k.min(found.len() - 1)].boxes));
+        }
+        let calibrated = found.into_iter().flat_map(|found| found.intervals).collect();
+        Ok((intervals::attach(spec, calibrated, &study)?, report))
     }
 }
 
-fn find<'a>(problem: &'a Problem<'a>) -> Result<Found, Error> {
+fn find<'a>(
+    study: &Study<'_>,
+    targets: &[usize],
+    problem: &'a Problem<'a>,
+) -> Result<Found, Error> {
     let (mut trials, judge) = (Vec::<Trial<'a>>::new(), &problem.judge);
     let has_classes = problem.all.class_count().is_some();
     for stage in if has_classes { STAGES_FOR_CLASSES } else { STAGES } {
@@ -149,22 +189,36 @@ fn find<'a>(problem: &'a Problem<'a>) -> Result<Found, Error> {
     let Some(choice) = choice::choose(problem, &trials) else {
         return Err(problem.search.too_tight(problem.least_parameters()));
     };
-    let model = (choice.trial.finish)()?;
-    let model = if has_classes { model.softmax()? } else { model };
-    let errors = match problem.refits {
-        true => judge.scaled(&choice.trial.errors, choice.luck),
-        // The user can score the model on the same rows, and should find the same error.
-        false if has_classes => choice.trial.errors.clone(),
-        false => judge.errors(&[model.network()?])?,
+    let mut attempts: Vec<Attempt> = trials.iter().map(|trial| trial.attempt.clone()).collect();
+    let Kept { trial, boxes, luck } = match problem.constraints.has_directions() {
+        true => constrained::choose(problem, &trials, choice.trial, &mut attempts)?,
+        false => Kept { trial: choice.trial.clone(), boxes: Vec::new(), luck: 1.0 },
     };
-    Ok(Found {
-        chosen: Attempt {
-            centers: model.center_count(),
-            parameters: model.parameter_count(),
-            ..choice.trial.attempt.clone()
-        },
-        attempts: trials.iter().map(|trial| trial.attempt.clone()).collect(),
-        held_out: judge.held_out(&errors, &baseline, problem.refits),
-        model,
-    })
+    let (model, luck) = ((trial.finish)()?, luck.max(choice.luck));
+    let model = if has_classes { model.softmax()? } else { model };
+    let network = model.network()?;
+    let errors = match problem.refits {
+        true => judge.scaled(&trial.errors, luck),
+        // The user can score the model on the same rows, and should find the same error.
+        false if has_classes => trial.errors.clone(),
+        false => judge.errors(std::slice::from_ref(&network))?,
+    };
+    let (held_out, mut intervals) =
+        (judge.held_out(&errors, &baseline, problem.refits), Vec::new());
+    if !has_classes {
+        let networks =
+            if problem.refits { Model::networks(&trial.models)? } else { vec![network.clone()] };
+        let misses = study.misses(judge, &networks, targets, |_| true)?;
+        // The folds' own errors know nothing of the luck of the choice, or of thinning.
+        let unseen = judge.errors(&networks)?.mean_square;
+        let flattery =
+            if problem.refits { (errors.mean_square / unseen).max(1.0).sqrt() } else { luck };
+        intervals = misses.calibrate(&|input| network.reads(input), flattery.min(1e3))?;
+    }
+    let chosen = Attempt {
+        centers: model.center_count(),
+        parameters: model.parameter_count(),
+        ..trial.attempt
+    };
+    Ok(Found { model, attempts, chosen, held_out, intervals, boxes })
 }

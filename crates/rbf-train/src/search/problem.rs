@@ -3,12 +3,13 @@
 use super::{Attempt, Heuristic, Learner, Search, screening};
 use crate::model::{Edges, Model};
 use crate::study::{Errors, Judge};
-use crate::{Dataset, Encoding, Error, Monitor, OutputLimits, Plan, Study, logistic};
+use crate::{Constraints, Dataset, Encoding, Error, Monitor, OutputLimits, Plan, Study, logistic};
 use rbf_core::{LossFunction, Shape};
 use std::sync::Arc;
 
 pub struct Problem<'a> {
     pub search: &'a Search,
+    pub constraints: &'a Constraints,
     pub monitor: Monitor<'a>,
     pub judge: Judge<'a>,
     /// The observations that the saved model is fitted to.
@@ -61,7 +62,7 @@ pub struct Judged {
 
 impl<'a> Problem<'a> {
     pub fn new(
-        search: &'a Search,
+        (search, constraints): (&'a Search, &'a Constraints),
         study: &'a Study<'a>,
         judge: Judge<'a>,
         targets: &[usize],
@@ -93,6 +94,7 @@ impl<'a> Problem<'a> {
             (fitted.map(Edges::of).collect(), study.report.plan == Plan::Stretches);
         Ok(Self {
             search,
+            constraints,
             monitor,
             judge,
             all,
@@ -124,9 +126,7 @@ impl<'a> Problem<'a> {
             .zip(&self.edges)
             .map(|(model, edges)| self.bounded(learner, model, edges));
         let models = models.collect::<Result<Vec<_>, _>>()?;
-        let errors = self
-            .judge
-            .errors(&models.iter().map(Model::network).collect::<Result<Vec<_>, _>>()?)?;
+        let errors = self.judge.errors(&Model::networks(&models)?)?;
         let models = models
             .into_iter()
             .map(|model| model.times(errors.sharpening))
@@ -152,21 +152,19 @@ impl<'a> Problem<'a> {
         Trial { attempt, models: models.into(), errors, finish }
     }
 
-    /// Any model but a plane gets limits for its inputs and outputs.
+    /// Any model but a plane gets limits for its inputs and outputs, and all get the user's.
     fn bounded(&self, learner: Learner, mut model: Model, edges: &Edges) -> Result<Model, Error> {
         if learner == Learner::Linear {
-            return Ok(model);
+            return self.constraints.limit(model);
         }
         edges.limit(&mut model.nodes)?;
         if self.all.class_count().is_some() {
             return Ok(model);
         }
         let of_targets = self.limits.ranges.iter().zip(&self.encoding.units.targets);
-        model.clipped(
-            &of_targets
-                .map(|(range, unit)| range.map(|end| unit.mean + unit.std * end))
-                .collect::<Vec<_>>(),
-        )
+        let ranges: Vec<_> =
+            of_targets.map(|(range, unit)| range.map(|end| unit.invert(end))).collect();
+        self.constraints.limit(model.clipped(&ranges)?)
     }
 
     /// Whether the options and the targets leave room for kriging.

@@ -32,6 +32,8 @@ pub enum Learner {
         /// Whether that model is a plane.
         on_plane: bool,
     },
+    /// Curves along single inputs and along sums of those, which rise or fall by their form.
+    OrderedCurves,
 }
 
 impl fmt::Display for Learner {
@@ -52,6 +54,7 @@ impl fmt::Display for Learner {
                 );
                 write!(f, "one neuron ({shape}, {kind}{how})")
             }
+            Self::OrderedCurves => f.write_str("curves with ordered weights"),
             Self::Average => f.write_str("a mean of models"),
             Self::Curves { on_plane: true } => {
                 f.write_str("a plane with bumps along one or two inputs")

@@ -23,7 +23,7 @@ pub struct Fold<'a> {
 #[derive(Clone)]
 pub struct Judge<'a> {
     pub folds: Vec<Fold<'a>>,
-    loss: LossFunction,
+    pub loss: LossFunction,
     /// Each target's standard deviation, which errors are measured in.
     scales: Vec<f64>,
     /// How far each target's repeats lie from their mean, which no model can explain.
@@ -130,9 +130,7 @@ impl<'a> Judge<'a> {
                 .map(|(_, models)| models)
                 .collect(),
         };
-        let errors = candidates.iter().map(|models| {
-            self.errors(&models.iter().map(Model::network).collect::<Result<Vec<_>, _>>()?)
-        });
+        let errors = candidates.iter().map(|models| self.errors(&Model::networks(models)?));
         errors
             .collect::<Result<Vec<_>, _>>()?
             .into_iter()

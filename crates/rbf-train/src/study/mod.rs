@@ -4,6 +4,7 @@
 mod judge;
 mod logits;
 mod logs;
+mod misses;
 mod repeats;
 mod report;
 mod suspects;
@@ -15,9 +16,9 @@ pub use report::{HeldOut, Plan, StudyReport};
 pub(crate) use suspects::pilot_outputs;
 
 use crate::tuning::validation::*;
-use crate::{Dataset, Dev, Error, Split};
+use crate::{Dataset, Dev, Error, Split, intervals};
 use rayon::prelude::*;
-use rbf_core::{LossFunction, Network};
+use rbf_core::{LossFunction, Network, NetworkSpec};
 use rbf_place::shuffled_order;
 use repeats::Repeats;
 
@@ -116,6 +117,7 @@ impl<'a> Study<'a> {
     ///
     /// `train` is told whether its model is the one that is returned. Unless `dev` is given, a table
     /// that is cross-validated is trained once more for each fold, whose rows then judge that alone.
+    /// Of a single split, `train` does not get all dev rows: the rest calibrate the intervals.
     pub fn train_and_judge<R: Send>(
         &self,
         dev: Option<&Dev<'_>>,
@@ -123,24 +125,38 @@ impl<'a> Study<'a> {
         train: impl Fn(&Split<'_>, bool) -> Result<(Network, R), Error> + Sync,
     ) -> Result<(Network, R, Option<HeldOut>), Error> {
         let everything: Vec<usize> = (0..self.order.len()).collect();
-        let split = match dev {
+        let mut split = match dev {
             Some(Dev::Fraction(0.0)) => Split { train: self.rows.clone(), dev: None },
             Some(dev) => self.split(dev)?,
             None => self.inner_split(&everything),
         };
-        let (network, found) = train(&split, true)?;
-        let network = self.rows.network(network.into_spec().nodes).check()?;
-        if split.dev.is_none() {
-            return Ok((network, found, None));
+        let judge = split.dev.is_some().then(|| self.judge(dev, loss)).transpose()?;
+        let reserved = judge.as_ref().and_then(Judge::reserved_stride);
+        if let Some((Fold { dev, units, .. }, stride)) =
+            judge.as_ref().map(|judge| &judge.folds[0]).zip(reserved)
+        {
+            split.dev = Some(dev.subset((0..dev.len()).filter(|&row| units[row] % stride != 0)));
         }
-        let judge = self.judge(dev, loss)?;
+        let (network, found) = train(&split, true)?;
+        let NetworkSpec { nodes, guarantees, .. } = network.into_spec();
+        let network = NetworkSpec { guarantees, ..self.rows.network(nodes) }.check()?;
+        let Some(judge) = judge else { return Ok((network, found, None)) };
         let of_fold = |fold: &Fold<'_>| match judge.folds.len() {
             1 => Ok(network.clone()),
             _ => Ok(train(&self.inner_split(&fold.fitted), false)?.0),
         };
         let networks = judge.folds.par_iter().map(of_fold).collect::<Result<Vec<_>, Error>>()?;
         let held_out = judge.held_out(&judge.errors(&networks)?, &judge.baseline()?, false);
-        Ok((network, found, Some(held_out)))
+
+        let mut calibrated = Vec::new();
+        if network.classes.is_none() {
+            let targets: Vec<usize> = (0..network.outputs.len()).collect();
+            let is_unseen = |unit: usize| reserved.is_none_or(|stride| unit.is_multiple_of(stride));
+            calibrated = self
+                .misses(&judge, &networks, &targets, is_unseen)?
+                .calibrate(&|j| network.reads(j), 1.0)?;
+        }
+        Ok((intervals::attach(network.into_spec(), calibrated, self)?, found, Some(held_out)))
     }
 
     /// The folds of the plan, or the one that `dev` makes.

@@ -46,7 +46,11 @@ struct Row<'a> {
 struct Output<'a> {
     name: &'a str,
     value: f64,
+    baseline: f64,
+    contributions: Named<'a>,
     slopes: Named<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interval: Option<[f64; 2]>,
 }
 
 #[derive(Serialize)]
@@ -119,10 +123,22 @@ impl Format for Json<'_> {
     fn row(&self, row: usize, explanation: Option<&Explanation>, out: &mut Vec<u8>) {
         let written = match explanation {
             None => serde_json::to_writer(out, &json!({"row": row, "missing": true})),
-            Some(Explanation { outputs, slopes, coverage, blocks }) => {
+            Some(Explanation {
+                outputs,
+                baselines,
+                contributions,
+                intervals,
+                slopes,
+                coverage,
+                blocks,
+                ..
+            }) => {
                 let output = |k: usize| Output {
                     name: &self.network.outputs[k].name,
                     value: outputs[k],
+                    baseline: baselines[k],
+                    contributions: Named(&self.inputs, &contributions[k]),
+                    interval: intervals.get(k).copied(),
                     slopes: Named(&self.inputs, &slopes[k]),
                 };
                 let class = self

@@ -1,5 +1,6 @@
 //! Why a model gives its output for each row of a table.
 
+mod centers;
 mod format;
 mod json;
 mod text;
@@ -19,8 +20,10 @@ const WORK_PER_TASK: usize = 1 << 18;
 pub struct ExplainOptions {
     /// Only these rows, counted from 1. If there are none, all.
     pub rows: Vec<usize>,
-    /// A JSON list with every term of every block, in place of text with the largest terms.
+    /// A JSON list with every input and every term of every block, in place of text with the largest contributions.
     pub json: bool,
+    /// Whether the text also lists the centres that answer.
+    pub centers: bool,
 }
 
 impl Model {
@@ -50,7 +53,7 @@ impl Model {
     ) -> Result<Vec<Note>, E> {
         let format: Box<dyn Format> = match options.json {
             true => Box::new(json::Json::new(&self.network)),
-            false => Box::new(text::Text::new(&self.network)),
+            false => Box::new(text::Text::new(&self.network, options.centers)),
         };
         let [opening, between, closing] = format.punctuation().map(str::as_bytes);
         let render = |number, explanation: Option<Explanation>, text: &mut Vec<u8>| {
@@ -79,8 +82,8 @@ impl Model {
         render: impl Fn(usize, Option<Explanation>, &mut B) + Sync,
         mut emit: impl FnMut(B) -> Result<(), E> + Send,
     ) -> Result<Vec<Note>, E> {
-        let network = &self.network;
-        let mut matched = Matched::open(table, network, false, None)?;
+        let mut matched = Matched::open(table, &self.network, false, None)?;
+        let network = &matched.suited(&self.network)?;
         let explainer = Explainer::new(network).map_err(Error::from)?;
         // JSON has text for every parameter, and it waits in memory until a few tasks are done.
         let len = if chosen.is_empty() {

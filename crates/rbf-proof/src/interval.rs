@@ -4,9 +4,12 @@ use rbf_core::Activation;
 use std::f64::consts::SQRT_2;
 use std::ops::{Add, Mul, Sub};
 
+/// The numbers from one to another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
+    /// The least.
     pub low: f64,
+    /// The greatest.
     pub high: f64,
 }
 
@@ -14,9 +17,12 @@ pub struct Interval {
 pub const TINY: f64 = 1e-150;
 
 impl Interval {
+    /// Only 0.
     pub const ZERO: Self = Self::point(0.0);
+    /// Only 1.
     pub const ONE: Self = Self::point(1.0);
 
+    /// Only this number.
     pub const fn point(value: f64) -> Self {
         Self { low: value, high: value }
     }
@@ -32,14 +38,17 @@ impl Interval {
         }
     }
 
+    /// A number halfway between the ends.
     pub fn middle(self) -> f64 {
         (self.low / 2.0 + self.high / 2.0).max(self.low).min(self.high)
     }
 
+    /// The distance between the ends.
     pub fn width(self) -> f64 {
         self.high - self.low
     }
 
+    /// The greatest absolute value.
     pub fn magnitude(self) -> f64 {
         self.high.max(-self.low)
     }
@@ -49,6 +58,7 @@ impl Interval {
         Self { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
 
+    /// The squares.
     #[inline]
     pub fn square(self) -> Self {
         let nearest = self.low.max(-self.high).max(0.0);

@@ -4,9 +4,23 @@
 //! holds along them, if a slope bounds the change from the middle for each step. Such slopes lie evenly
 //! about zero, so that nothing takes them for a direction.
 
-use super::block::Enclosed;
-use super::interval::Interval;
+use crate::Interval;
 use rbf_core::Lookup;
+
+/// A signal over a box.
+#[derive(Clone)]
+pub struct Enclosed {
+    pub value: Interval,
+    pub slopes: Vec<Interval>,
+    /// How much each side widens the slope that a proof is about. It may be empty.
+    pub blame: Vec<f64>,
+}
+
+impl Enclosed {
+    pub fn new(value: Interval, slopes: Vec<Interval>) -> Self {
+        Self { value, slopes, blame: Vec::new() }
+    }
+}
 
 /// The slopes are along the number, and along whether it is `missing`.
 pub fn fill(value: f64, x: Interval, missing: Interval) -> Vec<Enclosed> {
@@ -15,8 +29,8 @@ pub fn fill(value: f64, x: Interval, missing: Interval) -> Vec<Enclosed> {
         hull(own.then_some([x.low, x.high]).into_iter().flatten().chain(usual.then_some(value)));
     let present = Interval { low: f64::from(!usual), high: f64::from(own) };
     vec![
-        Enclosed { value: filled, slopes: vec![present, either_way(filled.width())] },
-        Enclosed { value: missing, slopes: vec![Interval::ZERO, either_way(1.0)] },
+        Enclosed::new(filled, vec![present, either_way(filled.width())]),
+        Enclosed::new(missing, vec![Interval::ZERO, either_way(1.0)]),
     ]
 }
 
@@ -32,16 +46,13 @@ pub fn look_up(lookup: &Lookup, levels: Interval, missing: Interval) -> Vec<Encl
         let steps = present
             .clone()
             .map(|level| (at(level) - at(middle)).abs() / level.abs_diff(middle).max(1) as f64);
-        Enclosed {
-            value,
-            slopes: vec![either_way(steps.fold(0.0, f64::max)), either_way(value.width())],
-        }
+        Enclosed::new(value, vec![either_way(steps.fold(0.0, f64::max)), either_way(value.width())])
     };
     let unseen = present
         .clone()
         .map(|level| f64::from(level >= lookup.levels))
         .chain((missing.high == 1.0).then_some(0.0));
-    let unseen = Enclosed { value: hull(unseen), slopes: vec![either_way(1.0); 2] };
+    let unseen = Enclosed::new(hull(unseen), vec![either_way(1.0); 2]);
     (0..lookup.pooled.len()).map(axis).chain([unseen]).collect()
 }
 
@@ -64,7 +75,7 @@ pub fn softmax(logits: &[Interval]) -> Vec<Enclosed> {
                 .intersect(Interval { low: 0.0, high: 0.25 });
             if j == k { size } else { Interval { low: -size.high, high: -size.low } }
         };
-        Enclosed { value, slopes: values.iter().enumerate().map(slope).collect() }
+        Enclosed::new(value, values.iter().enumerate().map(slope).collect())
     };
     values.iter().enumerate().map(enclosed).collect()
 }

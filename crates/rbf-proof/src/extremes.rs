@@ -1,10 +1,14 @@
 //! Branch and bound for the least and the greatest value of each output.
 
-use super::interval::Interval;
-use super::{Limits, Prover};
+use crate::Interval;
+use crate::prover::{Limits, Prover};
+use rayon::prelude::*;
 use rbf_core::{Error, Evaluator, Network, PARITY};
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+
+/// Up to so many boxes are cut side by side. The thread count does not change it, and so no result.
+const BATCH: usize = 64;
 
 /// What is proven of one output over a box.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,11 +45,14 @@ pub fn bounds(
     region: &[[f64; 2]],
     limits: Limits,
 ) -> Result<Vec<Bounds>, Error> {
-    let (prover, evaluator) = (Prover::new(network, region, limits)?, network.evaluator()?);
-    let probes = prover.probes();
+    Error::require_not_negative("tolerance", limits.tolerance)?;
+    let (prover, evaluator) = (Prover::new(network, region)?, network.evaluator()?);
+    let (region, probes) = (&prover.region, prover.region.probes());
+    let budget =
+        limits.boxes.unwrap_or_else(|| prover.affordable(0.5 / network.outputs.len() as f64));
     // A deep network has thousands of probes, and its scales vary little between them.
     let some_probes: Vec<_> =
-        probes.iter().step_by(probes.len().div_ceil(256)).map(|probe| prover.row(probe)).collect();
+        probes.iter().step_by(probes.len().div_ceil(256)).map(|probe| region.row(probe)).collect();
     let scales = network.rounding_scales(&some_probes)?;
     let of_output = |output: usize| {
         let [low, high] =
@@ -55,24 +62,29 @@ pub fn bounds(
         let rounding = PARITY * scales.iter().map(|row| row[output]).fold(magnitude, f64::max);
         let gap =
             (limits.tolerance / 2.0 * (high.best.value + low.best.value) - rounding).max(rounding);
-        let (below, above) = rayon::join(|| low.tighten(gap), || high.tighten(gap));
+        let (below, above) = rayon::join(|| low.tighten(gap, budget), || high.tighten(gap, budget));
         let (below, above) = (below?, above?);
+        // No rounding takes an output past the limits that it is clipped to.
+        let [least, most] = network
+            .limits_of(&network.outputs[output])
+            .unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
         Ok(Bounds {
-            lower: -below - rounding,
-            upper: above + rounding,
+            lower: (-below - rounding).max(least),
+            upper: (above + rounding).min(most),
             converged: below <= low.best.value + gap && above <= high.best.value + gap,
             boxes: low.boxes + high.boxes,
-            min: Extreme { value: -low.best.value, at: prover.row(&low.best.at) },
-            max: Extreme { value: high.best.value, at: prover.row(&high.best.at) },
+            min: Extreme { value: -low.best.value, at: region.row(&low.best.at) },
+            max: Extreme { value: high.best.value, at: region.row(&high.best.at) },
         })
     };
-    (0..network.outputs.len()).map(of_output).collect()
+    (0..network.outputs.len()).into_par_iter().map(of_output).collect()
 }
 
-/// A box that may still hold a greater value, and the halves that it would be cut into.
+/// A box that may still hold a greater value, and the side that it would be cut along.
 struct Open {
     upper: f64,
-    halves: Option<[Vec<Interval>; 2]>,
+    part: Vec<Interval>,
+    cut: Option<usize>,
 }
 
 impl Ord for Open {
@@ -122,7 +134,7 @@ impl<'a> Side<'a> {
 
     fn try_point(&mut self, at: &[f64]) -> Result<bool, Error> {
         let mut outputs = vec![0.0; self.evaluator.output_count()];
-        self.evaluator.predict_row(&self.prover.row(at), &mut outputs)?;
+        self.evaluator.predict_row(&self.prover.region.row(at), &mut outputs)?;
         let (value, better) =
             (self.sign * outputs[self.output], self.sign * outputs[self.output] > self.best.value);
         if better {
@@ -136,10 +148,10 @@ impl<'a> Side<'a> {
         let mut step = 0.25;
         for _ in 0..100 {
             let mut moved = false;
-            for (j, range) in self.prover.region.iter().enumerate() {
+            for (j, range) in self.prover.region.sides.iter().enumerate() {
                 for direction in [-step, step] {
                     let mut at = self.best.at.clone();
-                    at[j] = self.prover.within(j, at[j] + direction * range.width());
+                    at[j] = self.prover.region.within(j, at[j] + direction * range.width());
                     moved |= self.try_point(&at)?;
                 }
             }
@@ -149,50 +161,60 @@ impl<'a> Side<'a> {
     }
 
     /// Returns a proven upper bound, within `gap` of the best value if the budget allows.
-    fn tighten(&mut self, gap: f64) -> Result<f64, Error> {
-        let mut open = BinaryHeap::from([self.examine(self.prover.region.clone(), f64::INFINITY)?]);
+    fn tighten(&mut self, gap: f64, budget: usize) -> Result<f64, Error> {
+        let (prover, region, goal) = (self.prover, &self.prover.region, (self.output, self.sign));
         // The greatest bound among boxes that need no more work.
-        let mut settled = self.best.value;
-        while let Some(Open { upper, halves }) = open.pop() {
-            if upper <= self.best.value + gap || self.boxes >= self.prover.most_boxes {
-                settled = settled.max(upper);
-                break;
-            }
-            settled = settled.max(if halves.is_none() { upper } else { settled });
-            for half in halves.into_iter().flatten() {
-                let half = self.examine(half, upper)?;
-                if half.upper > self.best.value + gap {
-                    open.push(half)
-                } else {
-                    settled = settled.max(half.upper)
+        let (mut open, mut settled) = (BinaryHeap::new(), self.best.value);
+        let mut parts = vec![(region.sides.clone(), f64::INFINITY)];
+        while !parts.is_empty() {
+            self.boxes += parts.len();
+            let examined =
+                parts.par_drain(..).map(|(part, upper)| examine(prover, goal, part, upper));
+            for own in examined.collect::<Vec<_>>() {
+                if own.upper > self.best.value {
+                    self.try_point(&region.middle(&own.part))?;
+                }
+                match own.cut {
+                    Some(_) if own.upper > self.best.value + gap => open.push(own),
+                    _ => settled = settled.max(own.upper),
                 }
             }
+            // Few are cut at first, when each result may change which matter.
+            while parts.len()
+                < (2 * BATCH).min(1 + self.boxes / 8).min(budget.saturating_sub(self.boxes))
+                && open.peek().is_some_and(|top| top.upper > self.best.value + gap)
+                && let Some(Open { upper, part, cut: Some(cut) }) = open.pop()
+            {
+                parts.extend(region.halves(&part, cut).map(|half| (half, upper)));
+            }
+        }
+        if let Some(top) = open.peek() {
+            settled = settled.max(top.upper);
         }
         self.climb()?;
         Ok(settled.max(self.best.value))
     }
+}
 
-    fn examine(&mut self, mut region: Vec<Interval>, inherited: f64) -> Result<Open, Error> {
-        self.boxes += 1;
-        let (enclosed, middle) =
-            self.prover.enclose(&region, self.prover.network.outputs[self.output].signal);
-        if (middle * self.sign).low > self.best.value {
-            self.try_point(&self.prover.middle(&region))?;
+/// Bounds `sign` times an output over a box, which lies in one with the bound `inherited`.
+fn examine(
+    prover: &Prover<'_>,
+    (output, sign): (usize, f64),
+    mut part: Vec<Interval>,
+    inherited: f64,
+) -> Open {
+    let enclosed = prover.enclose(&part, output, None);
+    // Where the slope keeps its sign, the greatest value is on that face.
+    let mut flattened = false;
+    for (x, &slope) in part.iter_mut().zip(&enclosed.slopes).filter(|(x, _)| x.width() > 0.0) {
+        let slope = slope * sign;
+        if slope.low > 0.0 || slope.high < 0.0 {
+            (*x, flattened) = (Interval::point(if slope.low > 0.0 { x.high } else { x.low }), true);
         }
-        // Where the slope keeps its sign, the greatest value is on that face.
-        let mut flattened = false;
-        for (x, &slope) in region.iter_mut().zip(&enclosed.slopes).filter(|(x, _)| x.width() > 0.0)
-        {
-            let slope = slope * self.sign;
-            if slope.low > 0.0 || slope.high < 0.0 {
-                (*x, flattened) =
-                    (Interval::point(if slope.low > 0.0 { x.high } else { x.low }), true);
-            }
-        }
-        let upper = (enclosed.value * self.sign).high.min(inherited);
-        match self.prover.halves(&region, |input| self.prover.smear(&region, &enclosed, input)) {
-            None if flattened => self.examine(region, upper),
-            halves => Ok(Open { upper, halves }),
-        }
+    }
+    let upper = (enclosed.value * sign).high.min(inherited);
+    match prover.region.cut(&part, |j| enclosed.slopes[j].width() * part[j].width()) {
+        None if flattened => examine(prover, (output, sign), part, upper),
+        cut => Open { upper, part, cut },
     }
 }

@@ -1,0 +1,83 @@
+//! Errors between the levels of an input that has only a few, where no held-out row lies.
+
+use crate::tuning::intervals::{BEND_ROWS, DOUBTED_BEND};
+use crate::{Dataset, Error, predict};
+use rbf_core::{Activation, BlockSpec, Matrix, Network, NetworkSpec, Node, Rows};
+
+/// Two bumps, each a quarter of its gap wide, add up to less than this on the level between them.
+const AT_LEVELS: f64 = 0.3;
+
+/// Widens each interval between the levels of these inputs, by a share of how far the model bends
+/// away from a straight line there. The rows say nothing for or against that bend.
+pub fn widen_between_levels(
+    spec: NetworkSpec,
+    data: &Dataset<'_>,
+    inputs: impl Iterator<Item = usize>,
+) -> Result<Network, Error> {
+    let (network, sample) = (spec.check()?, data.sample(BEND_ROWS));
+    let mut spec = network.clone().into_spec();
+    let mut terms: Vec<Vec<(usize, f64)>> =
+        spec.intervals.iter().map(|own| vec![(own.noise, 1.0)]).collect();
+    for input in inputs.filter(|&input| network.reads(input) && !network.intervals.is_empty()) {
+        let mut levels = data.sample(100 * BEND_ROWS).input(input).into_owned();
+        levels.sort_unstable_by(f64::total_cmp);
+        levels.dedup();
+        let at = |value: f64| {
+            let (columns, own): (Vec<_>, _) = (
+                (0..data.input_count()).map(|j| sample.input(j)).collect(),
+                vec![value; sample.len()],
+            );
+            let columns: Vec<&[f64]> = (0..columns.len())
+                .map(|j| if j == input { &own } else { &columns[j][..] })
+                .collect();
+            predict(&network, Rows::by_column(&columns)?)
+        };
+        let (gaps, mut bends) = (levels.len() - 1, vec![0.0; terms.len()]);
+        for pair in levels.windows(2) {
+            let (low, middle, high) = (at(pair[0])?, at(pair[0].midpoint(pair[1]))?, at(pair[1])?);
+            for (place, middle) in middle.iter().enumerate() {
+                bends[place % terms.len()] += (middle - low[place].midpoint(high[place])).abs()
+                    / (gaps * sample.len()) as f64;
+            }
+        }
+        let (first, span) = (levels[0], levels[gaps] - levels[0]);
+        let between = BlockSpec {
+            centers: Matrix::from_fn(gaps, 1, |i, _| {
+                (levels[i].midpoint(levels[i + 1]) - first) / span
+            }),
+            widths: Matrix::from_fn(gaps, 1, |i, _| {
+                ((levels[i + 1] - levels[i]) / span / 4.0).max(1e-6)
+            }),
+            output_weights: Matrix::from_fn(1, gaps, |_, _| 1.0),
+            bias: vec![-AT_LEVELS],
+            mean: Some(vec![first]),
+            std: Some(vec![span]),
+            activation: Activation::Relu,
+            ..BlockSpec::default()
+        };
+        let Some(between) = between.check().ok().filter(|_| gaps > 1) else { continue };
+        let signal = spec.push_auxiliary(Node::new(
+            format!("between levels of {}", data.input_name(input)),
+            vec![input],
+            between,
+        ));
+        for ((terms, bend), interval) in terms.iter_mut().zip(bends).zip(&network.intervals) {
+            terms.push((
+                signal,
+                (DOUBTED_BEND * bend / (1.0 - AT_LEVELS) / interval.unit).min(1e30),
+            ));
+        }
+    }
+    for (k, terms) in terms.into_iter().enumerate().filter(|(_, terms)| terms.len() > 1) {
+        let sum =
+            BlockSpec::linear(Matrix::from_fn(1, terms.len(), |_, at| terms[at].1), vec![0.0])
+                .check()?;
+        let node = Node::new(
+            format!("doubt of {}", spec.outputs[k].name),
+            terms.iter().map(|term| term.0).collect(),
+            sum,
+        );
+        spec.intervals[k].noise = spec.push_auxiliary(node);
+    }
+    Ok(spec.check()?)
+}
