@@ -95,9 +95,9 @@ fn decide(
     while !open.is_empty()
         && witnesses.found.contains(&None)
         && signs != [true; 2]
-        && boxes < budget
+        && boxes + open.len() <= budget
     {
-        let batch: Vec<_> = open.drain(..open.len().min(BATCH).min(budget - boxes)).collect();
+        let batch: Vec<_> = open.drain(..open.len().min(BATCH)).collect();
         let examine = |part: &Vec<Interval>| {
             let enclosed = prover.enclose(part, output, Some(input));
             let slope = enclosed.slopes[input];

@@ -340,8 +340,7 @@ pub mod intervals {
     pub const LEAST_MULTIPLE: f64 = 0.1;
     /// In deviations of the output. Half a range beyond the data, a 90% interval then reaches two of them.
     pub const WIDENING: f64 = 0.4;
-    /// Between the levels of an input, the mean error is taken to be this share of the model's bend there, on so many rows.
-    pub const DOUBTED_BEND: f64 = 0.5;
+    /// Between the levels of an input, the mean error is taken to be the model's mean bend there, on so many rows.
     pub const BEND_ROWS: usize = 64;
     /// The noise may follow so many inputs, the model's own first.
     pub const MOST_INPUTS: usize = 48;

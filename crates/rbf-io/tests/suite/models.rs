@@ -172,9 +172,9 @@ fn a_cut_corrupt_hostile_or_newer_file_is_refused() {
         ("\"version\": 2", "\"version\": 3", &["version 3", "upgrade"]),
         ("\"may_be_missing\": false", "\"may_be_missing\": true", &["never missing"]),
         (
-            "\"interval\": null",
-            r#""interval": {"scale": 3, "levels": [], "quantiles": []}"#,
-            &["intervals", "upgrade"],
+            "\"intervals\": []",
+            r#""intervals": [{"noise": 3, "unit": 1, "widening": 0, "multiples": [[0.9, 2], [0.5, 1]]}]"#,
+            &["multiples", "rising"],
         ),
         (&width, "0", &["widths"]),
         (&width, "NaN", &["widths"]),

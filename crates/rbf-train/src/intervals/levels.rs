@@ -1,13 +1,13 @@
 //! Errors between the levels of an input that has only a few, where no held-out row lies.
 
-use crate::tuning::intervals::{BEND_ROWS, DOUBTED_BEND};
+use crate::tuning::intervals::BEND_ROWS;
 use crate::{Dataset, Error, predict};
 use rbf_core::{Activation, BlockSpec, Matrix, Network, NetworkSpec, Node, Rows};
 
 /// Two bumps, each a quarter of its gap wide, add up to less than this on the level between them.
 const AT_LEVELS: f64 = 0.3;
 
-/// Widens each interval between the levels of these inputs, by a share of how far the model bends
+/// Widens each interval between the levels of these inputs, by how far the model bends
 /// away from a straight line there. The rows say nothing for or against that bend.
 pub fn widen_between_levels(
     spec: NetworkSpec,
@@ -64,7 +64,7 @@ pub fn widen_between_levels(
         for ((terms, bend), interval) in terms.iter_mut().zip(bends).zip(&network.intervals) {
             terms.push((
                 signal,
-                (DOUBTED_BEND * bend / (1.0 - AT_LEVELS) / interval.unit).min(1e30),
+                (bend / (1.0 - AT_LEVELS) / interval.unit).min(1e30),
             ));
         }
     }
