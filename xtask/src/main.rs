@@ -4,12 +4,12 @@ mod bench;
 mod demo;
 mod golden;
 mod shell;
+mod sizes;
 
 use anyhow::Result;
 use clap::Parser;
 use rbf_codegen::Language;
 use shell::{cargo, run};
-use std::process::Command;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -28,6 +28,8 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Measure the routines of `--layout tables` on a Cortex-M4 afresh
+    Sizes,
     /// Time and score the product beside its peers
     Bench(bench::Args),
 }
@@ -38,6 +40,7 @@ fn main() -> Result<()> {
         Task::Test { each_instruction_set: true } => test_each_instruction_set(),
         Task::Demo => demo::run(),
         Task::Golden { check } => golden::run(check),
+        Task::Sizes => sizes::run(),
         Task::Bench(args) => args.run(),
     }
 }
@@ -50,7 +53,7 @@ fn test() -> Result<()> {
         run(&mut cargo(["test", "--workspace"]))?;
     }
     // The test runners hide what a passing test prints.
-    for language in Language::all() {
+    for language in Language::all().chain(Language::packages()) {
         if let Some(reason) = rbf_verify::why_skipped(language) {
             println!("SKIPPED: running the {language} exports, because {reason}");
         }
@@ -62,13 +65,7 @@ fn test() -> Result<()> {
     for tool in ["avr-gcc", "simavr"].iter().filter(|tool| !rbf_verify::can_run(tool)) {
         println!("SKIPPED: running the C export on an Arduino Uno, because {tool} was not found");
     }
-    let has_pandas = |python| {
-        Command::new(python)
-            .args(["-c", "import pandas"])
-            .output()
-            .is_ok_and(|run| run.status.success())
-    };
-    if !which::which_all("python3")?.any(has_pandas) {
+    if rbf_verify::python_with(&["pandas"]).is_none() {
         println!("SKIPPED: calling the Python export on pandas rows, because pandas was not found");
     }
     Ok(())
@@ -82,7 +79,10 @@ fn test_each_instruction_set() -> Result<()> {
         let mut tests = cargo(["test", "--workspace", "--tests", "--quiet", "--"]);
         let exports =
             Language::all().flat_map(|language| ["--skip".into(), format!("{language}::")]);
-        run(tests.args(exports).env("RBF_INSTRUCTIONS", set.to_string()))?;
+        run(tests
+            .args(exports)
+            .args(["--skip", "forms::"])
+            .env("RBF_INSTRUCTIONS", set.to_string()))?;
     }
     Ok(())
 }

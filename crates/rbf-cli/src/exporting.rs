@@ -3,7 +3,10 @@
 use crate::console;
 use crate::extras::ExtraArgs;
 use anyhow::{Context, Result, anyhow};
-use rbf::{ExportOptions, JavaPackage, Model, PortFormat, Precision, Written, rounded};
+use rbf::{
+    Export, ExportOptions, JavaPackage, Layout, Model, PortFormat, Precision, Written, rounded,
+    rounded_up,
+};
 use std::path::Path;
 
 #[derive(clap::Args, Default)]
@@ -11,9 +14,12 @@ pub struct SourceArgs {
     /// The name of the entry point and the files [default: the model file's stem]
     #[arg(long)]
     pub name: Option<String>,
-    /// f64, or f32 for c, cpp, rust, java and st
+    /// f64, or f32 for c, cpp, rust, java, st and onnx
     #[arg(long, default_value = "f64")]
     pub precision: Precision,
+    /// unrolled, or tables: loops over constant arrays, which are smaller and faster (c, cpp, rust)
+    #[arg(long, default_value = "unrolled")]
+    pub layout: Layout,
     /// The signed fixed-point ports of the HDLs: bits before the point, with the sign, and after it
     #[arg(long, value_name = "Qm.n", default_value = "Q16.16")]
     pub port_format: PortFormat,
@@ -25,6 +31,16 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    /// The precision and the layout that a fit has been made for.
+    pub fn as_fitted(search: &rbf::SearchOptions) -> Self {
+        let layout = if search.max_flash.is_some() { Layout::Tables } else { Layout::Unrolled };
+        Self { precision: search.settled_precision(), layout, ..Self::default() }
+    }
+
+    pub fn languages(&self, lists: &[String]) -> Result<Vec<rbf::Language>> {
+        Ok(rbf::languages_in(lists, self.precision, self.layout)?)
+    }
+
     pub fn load(&self, path: &Path) -> Result<Model> {
         self.extras.extend(&Model::load(path)?, path)
     }
@@ -33,6 +49,7 @@ impl SourceArgs {
         let stem = model.file_stem().unwrap_or_default().to_string_lossy();
         ExportOptions {
             precision: self.precision,
+            layout: self.layout,
             ports: self.port_format,
             package: self.package.clone(),
             ..ExportOptions::named(self.name.as_deref().unwrap_or(&stem))
@@ -52,17 +69,21 @@ pub fn with_port_advice(error: rbf::Error, command: &[&str]) -> anyhow::Error {
     }
 }
 
-/// Exports a model that `fit` or `grow` has saved, into its folder and with the default options.
-pub fn write_beside(model: &Model, path: &Path, lists: &[String]) -> Result<()> {
-    let (languages, folder) =
-        (rbf::languages(lists, Precision::F64)?, path.parent().unwrap_or(Path::new("")));
+/// Exports a model that `fit` or `grow` has saved, into its folder.
+pub fn write_beside(
+    model: &Model,
+    path: &Path,
+    lists: &[String],
+    source: &SourceArgs,
+) -> Result<()> {
+    let (languages, folder) = (source.languages(lists)?, path.parent().unwrap_or(Path::new("")));
     let (path_text, folder_text) = (path.to_string_lossy(), folder.to_string_lossy());
     let mut command = vec!["rbf", "export", &path_text];
     command.extend(languages.iter().flat_map(|language| ["--lang", language.name()]));
     if !folder_text.is_empty() {
         command.extend(["-o", &folder_text]);
     }
-    let options = SourceArgs::default().options(path);
+    let options = source.options(path);
     let written = model
         .write_exports(&languages, &options, folder)
         .map_err(|error| with_port_advice(error, &command));
@@ -71,8 +92,16 @@ pub fn write_beside(model: &Model, path: &Path, lists: &[String]) -> Result<()> 
 
 /// Says which files were written, under which name, and what f32 costs.
 pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Result<()> {
-    for Written { language, export, paths } in all {
+    for Written { language, export, paths, lacks_binary } in all {
         paths.iter().for_each(|path| console::log(format_args!("wrote {}", path.display())));
+        if *lacks_binary {
+            console::log(format_args!(
+                "no C compiler (`cc`) was found, so the FMU has only its sources, for the importing tool to build"
+            ));
+        }
+        if let Some(footprint) = export.footprint {
+            console::print(format_args!("{language}: {footprint}"))?;
+        }
         if export.name != options.name {
             console::log(format_args!(
                 "{:?} is no free name in {language}, so it is {}",
@@ -80,9 +109,20 @@ pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Resu
             ));
         }
     }
-    let errors = all.first().and_then(|written| written.export.f32_errors.as_ref());
-    model.network().outputs.iter().zip(errors.into_iter().flatten()).try_for_each(|(output, &error)| {
+    let first = |part: fn(&Export) -> &Option<Vec<f64>>| {
+        all.iter().find_map(|written| part(&written.export).as_ref())
+    };
+    let (errors, bounds) = (first(|export| &export.f32_errors), first(|export| &export.f32_bounds));
+    for (k, (output, &error)) in
+        model.network().outputs.iter().zip(errors.into_iter().flatten()).enumerate()
+    {
         let (name, error) = (&output.name, rounded(error, 2));
-        console::print(format_args!("{name}: in a sample of the input ranges, the largest error of f32 against f64 is {error}"))
-    })
+        let proven = bounds
+            .map(|bounds| format!("; it is proven to be at most {}", rounded_up(bounds[k])))
+            .unwrap_or_default();
+        console::print(format_args!(
+            "{name}: in a sample of the input ranges, the largest error of f32 against f64 is {error}{proven}"
+        ))?;
+    }
+    Ok(())
 }

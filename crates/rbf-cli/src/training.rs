@@ -1,12 +1,12 @@
 //! What `fit` and `grow` share: their arguments, their log, and saving the result.
 
 use crate::console::{self, Progress};
-use crate::exporting::write_beside;
+use crate::exporting::{SourceArgs, write_beside};
 use crate::table::TableArgs;
 use anyhow::{Result, bail};
 use rbf::{
-    Config, Difference, Event, Method, Model, ModelFormat, Options, Precision, Report, RowOrder,
-    Training, rounded,
+    Config, Difference, Event, Method, Model, ModelFormat, Options, Report, RowOrder, Training,
+    rounded,
 };
 use std::path::{Path, PathBuf};
 
@@ -76,6 +76,8 @@ impl TrainingArgs {
         method: fn(&Training<'_>) -> Result<(Model, Report), rbf::Error>,
     ) -> Result<()> {
         let (path, options) = (self.checked_model_path()?, complete(self.options()?));
+        let source = SourceArgs::as_fitted(&options.search);
+        source.languages(&self.export)?;
         let (table, dev) =
             (self.format.table(&self.table), self.dev.as_ref().map(|dev| self.format.table(dev)));
         let progress = Progress::new("reading");
@@ -97,7 +99,7 @@ impl TrainingArgs {
         model.save(&path)?;
         console::log(format_args!("wrote {}", path.display()));
         // The summary is printed even if the export is refused, and a closed pipe cannot cost the export.
-        let exported = write_beside(&model, &path, &self.export);
+        let exported = write_beside(&model, &path, &self.export, &source);
         exported.and(match report.attempts().filter(|_| self.verbose) {
             _ if self.json => console::print_json(&report.to_json()),
             Some(attempts) => console::print(format_args!("{attempts}\n{report}")),
@@ -153,7 +155,7 @@ impl TrainingArgs {
         let inputs = [Some(&self.table), self.dev.as_ref(), self.config.as_ref()];
         rbf_io::check_output(&path, inputs.into_iter().flatten().map(PathBuf::as_path))?;
         ModelFormat::of(&path)?;
-        rbf::languages(&self.export, Precision::F64)?;
+
         Ok(path)
     }
 }

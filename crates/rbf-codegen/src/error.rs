@@ -8,16 +8,22 @@ pub enum Error {
     /// Simulink was asked for.
     #[error(
         "an RBF block has no Simulink counterpart: Simulink's library has no such block, so there \
-         is no source and no testbench. Export to `matlab`, and call that from a MATLAB Function block"
+         is no source and no testbench. Export to `fmu` for its FMU block, or to `matlab` for a MATLAB Function block"
     )]
     Simulink,
     /// The language is exported in f64 only.
     #[error("{0} has no f32 export")]
     NoSinglePrecision(&'static str),
+    /// The language is always unrolled.
+    #[error("{0} has no layout `tables`: C, C++ and Rust have")]
+    NoTables(&'static str),
+    /// The archive of an FMU could not be made.
+    #[error("the FMU could not be packed: {0}")]
+    Packing(String),
     /// In f32 the model would be another model.
     #[error(
         "in f32, the output {output:?} is off by {:.0}% of its scale; an input or a weight needs \
-         more digits than f32 has, so use f64",
+         more digits than f32 has, so use f64, or fit with `--precision f32`",
         100.0 * share
     )]
     TooInexact {

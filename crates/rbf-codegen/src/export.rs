@@ -1,9 +1,12 @@
+use crate::arrays::{Arrays, Base};
 use crate::check::{Points, outputs_of};
-use crate::module::{Checks, Module, PortBits, SourceFile};
-use crate::program::{Function, Program};
+use crate::languages::Product;
+use crate::module::{BinaryFile, Checks, Module, PortBits, SourceFile};
+use crate::program::Program;
+use crate::tables::{Footprint, Tables};
 use crate::{
-    CheckVectors, Error, JavaPackage, Language, OperationCount, Testbench, interpret, lower, names,
-    split,
+    CheckVectors, Error, JavaPackage, Language, OperationCount, Testbench, f32_error_bounds,
+    interpret, names, scalar, split,
 };
 use rbf_core::{Network, PARITY};
 
@@ -14,21 +17,25 @@ const F32_SAMPLE_WORK: usize = 20_000_000;
 /// An f32 export that strays further than this share of an output's scale is refused.
 const F32_LIMIT: f64 = 0.02;
 
-/// The floating-point type of exported code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Precision {
-    /// Double precision.
-    #[default]
-    F64,
-    /// Single precision: for C, C++, Rust, Java and Structured Text.
-    F32,
+rbf_core::named_choices! {
+    /// The floating-point type of exported code.
+    Precision, "precision" {
+        /// Double precision.
+        #[default]
+        F64 = "f64",
+        /// Single precision: for C, C++, Rust, Java, Structured Text and ONNX.
+        F32 = "f32",
+    }
 }
 
-impl std::str::FromStr for Precision {
-    type Err = rbf_core::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::Err::choose("precision", text, &[("f64", Self::F64), ("f32", Self::F32)])
+rbf_core::named_choices! {
+    /// The shape of exported source.
+    Layout, "layout" {
+        /// A statement for each term, to be read.
+        #[default]
+        Unrolled = "unrolled",
+        /// Loops over constant arrays, with no maths library: smaller and faster. For C, C++ and Rust.
+        Tables = "tables",
     }
 }
 
@@ -39,6 +46,8 @@ pub struct Options {
     pub name: String,
     /// The floating-point type.
     pub precision: Precision,
+    /// The shape of the source. ONNX and the FMU ignore it.
+    pub layout: Layout,
     /// Whether to add a self-checking program.
     pub testbench: Testbench,
     /// The ports, which only the HDLs have.
@@ -53,6 +62,7 @@ impl Options {
         Self {
             name: name.into(),
             precision: Precision::F64,
+            layout: Layout::Unrolled,
             testbench: Testbench::None,
             ports: None,
             package: None,
@@ -69,6 +79,10 @@ pub struct Export {
     pub package: Option<JavaPackage>,
     /// The model's source, and then its testbench.
     pub files: Vec<SourceFile>,
+    /// The file of ONNX or of an FMU. Then `files` has only the testbench.
+    pub binary: Option<BinaryFile>,
+    /// What C or C++ in the layout `tables` takes on a microcontroller.
+    pub footprint: Option<Footprint>,
     /// The identifier of each input, in the languages that name them.
     pub input_ports: Vec<String>,
     /// The identifier of each output, likewise.
@@ -78,6 +92,16 @@ pub struct Export {
     /// In f32: each output's largest error against f64 in a sample of the fitted ranges, in its
     /// own units. It is no bound: other inputs may give more.
     pub f32_errors: Option<Vec<f64>>,
+    /// In f32 source: what that error is proven never to exceed there. See [`f32_error_bounds`].
+    pub f32_bounds: Option<Vec<f64>>,
+}
+
+impl Export {
+    /// The name and the content of every file.
+    pub fn contents(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let binary = self.binary.iter().map(|file| (&*file.name, &*file.bytes));
+        binary.chain(self.files.iter().map(|file| (&*file.name, file.text.as_bytes())))
+    }
 }
 
 /// Writes `network` in `language`. The same model and options give the same bytes.
@@ -91,14 +115,27 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
         _ if language.is_hdl() => return Err(Error::NoPorts(language.name())),
         _ => PortBits { integer: 0, fraction: 0 },
     };
+    let backend = language.backend();
+    let has_tables = Layout::Tables
+        == match backend.product {
+            Product::Unrolled(_) if options.layout == Layout::Tables => {
+                return Err(Error::NoTables(language.name()));
+            }
+            Product::Package(layout, _) => layout,
+            _ => options.layout,
+        };
     // In f64, C libraries are faster in base 2. For f32, newlib would go through `powf`.
-    let power = if language.backend().has_exp2 && !single { Function::Exp2 } else { Function::Exp };
-    let program = lower::lower(
-        network,
+    let base = if has_tables || backend.has_exp2 && !single { Base::Two } else { Base::Natural };
+    let arrays = Arrays::new(network, options.precision, base)?;
+    let program = scalar::unroll(
+        &arrays,
         options.precision,
-        power,
         language.is_hdl().then(|| ports.missing_below()),
-    )?;
+    );
+    let tables = has_tables.then(|| Tables::new(&arrays));
+    let is_c = ["c", "cpp"].contains(&language.name());
+    let footprint =
+        tables.as_ref().filter(|_| is_c).map(|tables| Footprint::of_tables(tables, single));
     let f32_errors = single.then(|| f32_errors(network, &program)).transpose()?;
     let input_ports = names::ports("in", network.inputs.iter().map(|input| &*input.name));
     let output_ports = names::ports("out", network.outputs.iter().map(|output| &*output.name));
@@ -108,9 +145,10 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
     let name = names::entry_point(&options.name, |name| language.reserves(name) || is_port(name));
     let operations = OperationCount::of(&program);
 
-    let backend = language.backend();
     let module = Module {
         network,
+        arrays: &arrays,
+        tables,
         name: &name,
         package: options.package.as_ref(),
         input_ports: &input_ports,
@@ -120,7 +158,10 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
         ports,
         plan: split::plan(&program),
     };
-    let mut files = (backend.source)(&module)?;
+    let (mut files, binary) = match backend.product {
+        Product::Unrolled(source) | Product::AnyLayout(source) => (source(&module)?, None),
+        Product::Package(_, file) => (Vec::new(), Some(file(&module)?)),
+    };
     if let Some(testbench) = backend.testbench.filter(|_| options.testbench != Testbench::None) {
         let mut vectors = CheckVectors::new(network, options.testbench, |x| {
             if single { f64::from(x as f32) } else { x }
@@ -132,8 +173,35 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
         }
         files.push(testbench(&module, &Checks { vectors, tolerance }));
     }
+    // A runtime adds up in an order of its own.
+    let f32_bounds = (single && binary.is_none())
+        .then(|| f32_error_bounds(network, &network.input_ranges()))
+        .transpose()?;
     let package = options.package.clone();
-    Ok(Export { name, package, files, input_ports, output_ports, operations, f32_errors })
+    Ok(Export {
+        name,
+        package,
+        files,
+        binary,
+        footprint,
+        input_ports,
+        output_ports,
+        operations,
+        f32_errors,
+        f32_bounds,
+    })
+}
+
+/// What [`Export::f32_errors`] holds, without writing any source. It refuses what an export would.
+pub fn sampled_f32_errors(network: &Network) -> Result<Vec<f64>, Error> {
+    f32_errors(
+        network,
+        &scalar::unroll(
+            &Arrays::new(network, Precision::F32, Base::Natural)?,
+            Precision::F32,
+            None,
+        ),
+    )
 }
 
 /// The inputs are not rounded first: what f32 loses of them counts too.

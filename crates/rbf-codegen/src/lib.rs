@@ -1,21 +1,30 @@
 #![doc = include_str!("../README.md")]
 
+mod arrays;
 mod check;
 mod error;
 mod export;
+#[cfg(feature = "fmu")]
+mod fmu;
 mod interpret;
 mod languages;
-mod lower;
 mod module;
 mod names;
+#[cfg(feature = "onnx")]
+mod onnx;
 mod print;
 mod program;
+mod rounding;
+mod scalar;
 mod split;
+mod tables;
 
 pub use check::{CheckVectors, Testbench};
 pub use error::Error;
-pub use export::{Export, Options, Precision, export};
+pub use export::{Export, Layout, Options, Precision, export, sampled_f32_errors};
 pub use languages::{Language, Recipe};
-pub use module::{PortBits, SourceFile};
+pub use module::{BinaryFile, PortBits, SourceFile};
 pub use names::JavaPackage;
 pub use program::OperationCount;
+pub use rounding::f32_error_bounds;
+pub use tables::Footprint;

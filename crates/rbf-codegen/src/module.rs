@@ -1,7 +1,9 @@
 //! What a back end is given to print.
 
+use crate::arrays::Arrays;
 use crate::names::{self, inert};
 use crate::split::{Body, Plan};
+use crate::tables::Tables;
 use crate::{CheckVectors, JavaPackage, OperationCount};
 use rbf_core::Network;
 
@@ -31,8 +33,21 @@ pub struct SourceFile {
     pub text: String,
 }
 
+/// A generated file that is no text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BinaryFile {
+    /// Its name, without a folder.
+    pub name: String,
+    /// Its content.
+    pub bytes: Vec<u8>,
+}
+
 pub struct Module<'a> {
     pub network: &'a Network,
+    #[cfg_attr(not(feature = "onnx"), expect(dead_code))]
+    pub arrays: &'a Arrays,
+    /// In the layout of that name.
+    pub tables: Option<Tables>,
     pub name: &'a str,
     pub package: Option<&'a JavaPackage>,
     pub input_ports: &'a [String],
@@ -62,7 +77,11 @@ impl<'a> Module<'a> {
 
     /// The length of the array that helpers share, if there are helpers.
     pub fn shared_len(&self) -> Option<usize> {
-        if let Plan::Helpers { shared_len, .. } = self.plan { Some(shared_len) } else { None }
+        if let (Plan::Helpers { shared_len, .. }, None) = (&self.plan, &self.tables) {
+            Some(*shared_len)
+        } else {
+            None
+        }
     }
 
     /// The body of the entry point, if there are no helpers.

@@ -106,6 +106,39 @@ pub trait Print: Syntax {
         )
     }
 
+    /// The statements that take `place` through some assignments, which have it in `variable`.
+    fn in_place(&self, assignments: &[Assignment], variable: Variable, place: &str) -> Vec<String> {
+        let ends = vec![(variable, 0)];
+        let body = Body {
+            loads: ends.clone(),
+            lines: assignments.iter().map(Line::Assign).collect(),
+            stores: ends,
+        };
+        let mut lines = statements(
+            self,
+            &body,
+            |_| place.into(),
+            |_, value| format!("{place} {} {value}{}", Self::ASSIGN, Self::END),
+        );
+        lines.retain(|line| !line.is_empty());
+        lines
+    }
+
+    /// Statements that leave a polynomial in `p`, by Horner's scheme. The coefficients go from the constant up.
+    fn horner(&self, variable: &str, coefficients: impl DoubleEndedIterator<Item = f64>) -> String {
+        let step = |(index, c): (usize, f64)| {
+            let earlier = if index == 0 { String::new() } else { format!("p * {variable} + ") };
+            format!(
+                "{}p {} {earlier}{}{}",
+                self.declaration(index == 0),
+                Self::ASSIGN,
+                self.literal(c),
+                Self::END
+            )
+        };
+        self.indented(coefficients.rev().enumerate().map(step), 1)
+    }
+
     /// Lines, each with its line end.
     fn indented(&self, lines: impl IntoIterator<Item = String>, depth: usize) -> String {
         let (margin, mut text) = (Self::INDENT.repeat(depth), String::new());
@@ -157,6 +190,43 @@ pub fn digits(value: f64, single: bool) -> String {
     let narrow = if value.abs() < f64::from(f32::MIN_POSITIVE) { 0.0 } else { value as f32 };
     let text = if single { format!("{narrow:?}") } else { format!("{value:?}") };
     if text.contains('.') { text } else { text.replacen('e', ".0e", 1) }
+}
+
+/// The coefficients of `ln(m) / z` in `z^2`, with `z = (m - 1) / (m + 1)` and `m` within a root of two of 1.
+pub fn logarithm_series(single: bool) -> impl DoubleEndedIterator<Item = f64> {
+    (0..if single { 5 } else { 11 }).map(|n| 2.0 / f64::from(2 * n + 1))
+}
+
+/// The text under the line `=== name` in a file of such sections.
+pub fn section<'a>(file: &'a str, name: &str) -> &'a str {
+    file.split("=== ")
+        .find_map(|section| section.strip_prefix(name)?.strip_prefix('\n'))
+        .unwrap_or_default()
+}
+
+/// Fills in a text. A line that starts with a condition, such as `[mean|sum]`, is kept only if one
+/// of those words `holds`. Each `$WORD` becomes the value of the longest such word, which is not searched again.
+pub fn filled(text: &str, holds: &[&str], words: &[(&str, String)]) -> String {
+    let line = |line: &str| match line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((condition, rest)) => {
+            condition.split('|').any(|word| holds.contains(&word)).then(|| format!("{rest}\n"))
+        }
+        None => Some(format!("{line}\n")),
+    };
+    let kept: String = text.lines().filter_map(line).collect();
+    let mut pieces = kept.split('$');
+    let mut all = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match words
+            .iter()
+            .filter(|(word, _)| piece.starts_with(word))
+            .max_by_key(|(word, _)| word.len())
+        {
+            Some((word, value)) => all.extend([value, &piece[word.len()..]]),
+            None => all.extend(["$", piece]),
+        }
+    }
+    all
 }
 
 /// `if test then ... else ... end`, in the words of a language with such blocks.

@@ -172,18 +172,20 @@ pub struct OperationCount {
 impl OperationCount {
     pub(crate) fn of(program: &Program) -> Self {
         let mut count = Self::default();
-        for assignment in program.assignments() {
-            count.comparisons += usize::from(assignment.condition.is_some());
-            assignment.walk(&mut |part| match part {
-                Expression::Binary(Operator::Add | Operator::Subtract, _) => count.additions += 1,
-                Expression::Binary(Operator::Multiply, _) => count.multiplications += 1,
-                Expression::Binary(Operator::Divide, _) => count.divisions += 1,
-                Expression::Call(Function::Exp | Function::Exp2, _) => count.exponentials += 1,
-                Expression::Call(Function::Ln, _) => count.logarithms += 1,
-                _ => {}
-            });
-        }
+        program.assignments().for_each(|assignment| count.add(assignment));
         count
+    }
+
+    pub(crate) fn add(&mut self, assignment: &Assignment) {
+        self.comparisons += usize::from(assignment.condition.is_some());
+        assignment.walk(&mut |part| match part {
+            Expression::Binary(Operator::Add | Operator::Subtract, _) => self.additions += 1,
+            Expression::Binary(Operator::Multiply, _) => self.multiplications += 1,
+            Expression::Binary(Operator::Divide, _) => self.divisions += 1,
+            Expression::Call(Function::Exp | Function::Exp2, _) => self.exponentials += 1,
+            Expression::Call(Function::Ln, _) => self.logarithms += 1,
+            _ => {}
+        });
     }
 }
 

@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+mod fmu;
 mod process;
 
+pub use fmu::add_fmu_binary;
 pub use process::{Finished, run_until};
 
 use rbf_codegen::{Export, Language};
@@ -84,9 +86,13 @@ pub fn verify_until_stopped(
     let recipe = language.recipe();
     let folder = tempfile::tempdir()?;
     let deadline = Instant::now() + limit.min(Duration::from_secs(1 << 30));
-    let site = Site { folder: folder.path(), export, matiec: matiec_library(), deadline, stop };
-    for file in &export.files {
-        std::fs::write(folder.path().join(&file.name), &file.text)?;
+    let export = &mut export.clone();
+    add_fmu_binary(export)?;
+    let python = python_with(recipe.python_modules);
+    let site =
+        Site { folder: folder.path(), export, matiec: matiec_library(), python, deadline, stop };
+    for (name, bytes) in export.contents() {
+        std::fs::write(folder.path().join(name), bytes)?;
     }
     for (name, text) in recipe.drivers {
         std::fs::write(folder.path().join(name), site.fill(text))?;
@@ -116,8 +122,28 @@ pub fn verify_until_stopped(
 /// What is missing to build and run `language`, and what to install, if anything is.
 pub fn why_skipped(language: Language) -> Option<String> {
     let recipe = language.recipe();
-    let step = recipe.steps.iter().find(|step| !can_run(step))?;
-    Some(format!("{} was not found: install {}", program(step), recipe.install))
+    let compiler = (language.name() == "fmu").then_some(&fmu::COMPILER);
+    let modules = recipe.python_modules;
+    let missing = match recipe.steps.iter().chain(compiler).find(|step| !can_run(step)) {
+        Some(step) => program(step).into(),
+        None if modules.is_empty() || python_with(modules).is_some() => return None,
+        None => format!("a Python with {}", modules.join(" and ")),
+    };
+    Some(format!("{missing} was not found: install {}", recipe.install))
+}
+
+/// The first `python3` on the path that has these modules, if any are named.
+pub fn python_with(modules: &[&str]) -> Option<PathBuf> {
+    let script = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))";
+    let has_all = |python: &PathBuf| {
+        Command::new(python)
+            .args(["-c", script])
+            .args(modules)
+            .current_dir(python.with_file_name(""))
+            .output()
+            .is_ok_and(|run| run.status.success())
+    };
+    which::which_all("python3").ok().filter(|_| !modules.is_empty())?.find(has_all)
 }
 
 /// Whether the program that a step or a linter starts is installed.
@@ -130,6 +156,8 @@ struct Site<'a> {
     folder: &'a Path,
     export: &'a Export,
     matiec: Option<PathBuf>,
+    /// The one that has the modules that the steps need.
+    python: Option<PathBuf>,
     deadline: Instant,
     stop: &'a AtomicBool,
 }
@@ -163,7 +191,7 @@ impl Site<'_> {
         let mut command = Command::new(if step.starts_with("./") {
             self.folder.join(program)
         } else {
-            program.into()
+            self.python.clone().unwrap_or_else(|| program.into())
         });
         command.args(step.split(' ').skip(1).map(|word| self.fill(word))).current_dir(self.folder);
         // A compiler that is killed leaves its temporary files, so they go into our folder.

@@ -45,6 +45,14 @@ pub enum Error {
         /// Why not.
         cause: rbf_hdl::Error,
     },
+    /// The model cannot run in the precision that was asked for.
+    #[error("the model does not suit {precision}: {cause}")]
+    Arithmetic {
+        /// That precision.
+        precision: rbf_codegen::Precision,
+        /// Why not.
+        cause: rbf_codegen::Error,
+    },
     /// A language's tools could not be started.
     #[error("verifying {language}: {cause}")]
     Tool {

@@ -1,7 +1,7 @@
 //! A model as source code, and that code built and run.
 
 use crate::{Cancel, Error, Model};
-use rbf_codegen::{Export, JavaPackage, Language, Precision, Testbench};
+use rbf_codegen::{Export, JavaPackage, Language, Layout, Precision, Testbench};
 use rbf_hdl::PortFormat;
 use rbf_io::{Cause, OutputFile};
 use rbf_verify::Verdict;
@@ -16,6 +16,8 @@ pub struct ExportOptions {
     pub name: String,
     /// The floating-point type.
     pub precision: Precision,
+    /// The shape of the source.
+    pub layout: Layout,
     /// Whether to add a self-checking program.
     pub testbench: Testbench,
     /// The ports of the HDLs.
@@ -30,6 +32,7 @@ impl ExportOptions {
         Self {
             name: name.into(),
             precision: Precision::F64,
+            layout: Layout::Unrolled,
             testbench: Testbench::None,
             ports: PortFormat::default(),
             package: None,
@@ -46,17 +49,30 @@ pub struct Written {
     pub export: Export,
     /// Where each of its files is.
     pub paths: Vec<PathBuf>,
+    /// Whether it is an FMU with sources only, as no C compiler was found.
+    pub lacks_binary: bool,
 }
 
-/// The languages in lists such as `c,python`, each once. `all` stands for each that has the precision.
+/// The languages in lists such as `c,python`, each once. `all` stands for each language of
+/// source code that has the precision.
 pub fn languages(
     lists: &[impl AsRef<str>],
     precision: Precision,
 ) -> Result<Vec<Language>, rbf_codegen::Error> {
+    languages_in(lists, precision, Layout::Unrolled)
+}
+
+/// Like [`languages`], where `all` is each that has the layout too.
+pub fn languages_in(
+    lists: &[impl AsRef<str>],
+    precision: Precision,
+    layout: Layout,
+) -> Result<Vec<Language>, rbf_codegen::Error> {
     let mut languages = Vec::new();
     for name in lists.iter().flat_map(|list| list.as_ref().split(',')) {
         let all = Language::all()
-            .filter(|language| precision == Precision::F64 || language.supports_f32());
+            .filter(|language| precision == Precision::F64 || language.supports_f32())
+            .filter(|language| layout == Layout::Unrolled || language.supports_tables());
         let named =
             if name.eq_ignore_ascii_case("all") { all.collect() } else { vec![name.parse()?] };
         for language in named {
@@ -69,9 +85,10 @@ pub fn languages(
 impl Model {
     /// The model's source in one language. The same model and options give the same bytes.
     pub fn export(&self, language: Language, options: &ExportOptions) -> Result<Export, Error> {
-        let ExportOptions { name, precision, testbench, ports, package } = options.clone();
+        let ExportOptions { name, precision, layout, testbench, ports, package } = options.clone();
         let options = rbf_codegen::Options {
             precision,
+            layout,
             testbench,
             package,
             ..rbf_codegen::Options::named(&name)
@@ -81,7 +98,7 @@ impl Model {
     }
 
     /// Writes every language into `folder`, which is made if need be; or, if one is refused, none.
-    /// It replaces only files that are earlier exports.
+    /// It replaces only files that are earlier exports. An FMU gets a binary if there is a C compiler.
     pub fn write_exports(
         &self,
         languages: &[Language],
@@ -90,10 +107,13 @@ impl Model {
     ) -> Result<Vec<Written>, Error> {
         let folder = folder.as_ref();
         let generate = |&language: &Language| {
-            let export = self.export(language, options)?;
+            let mut export = self.export(language, options)?;
+            let is_whole = rbf_verify::add_fmu_binary(&mut export)
+                .map_err(|cause| Error::Tool { language, cause })?;
             Ok(Written {
                 language,
-                paths: export.files.iter().map(|file| folder.join(&file.name)).collect(),
+                lacks_binary: !is_whole,
+                paths: export.contents().map(|(name, _)| folder.join(name)).collect(),
                 export,
             })
         };
@@ -101,12 +121,12 @@ impl Model {
         std::fs::create_dir_all(folder)
             .map_err(|error| Cause::Io(error).in_file(folder.display()))?;
         let files =
-            || all.iter().flat_map(|written| written.paths.iter().zip(&written.export.files));
+            || all.iter().flat_map(|written| written.paths.iter().zip(written.export.contents()));
         for (path, _) in files() {
             rbf_io::check_output(path, [])?;
             require_generated(path).map_err(|cause| cause.in_file(path.display()))?;
         }
-        files().try_for_each(|(path, file)| OutputFile::write(path, file.text.as_bytes()))?;
+        files().try_for_each(|(path, (_, bytes))| OutputFile::write(path, bytes))?;
         Ok(all)
     }
 

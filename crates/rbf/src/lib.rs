@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod budget;
 mod config;
 mod error;
 mod explain;
@@ -25,7 +26,7 @@ mod training;
 pub use config::{Config, Difference};
 pub use error::Error;
 pub use explain::ExplainOptions;
-pub use export::{ExportOptions, Written, languages};
+pub use export::{ExportOptions, Written, languages, languages_in};
 pub use model::Model;
 pub use note::{Note, Remark};
 pub use options::{
@@ -39,7 +40,7 @@ pub use table::{Table, TableFormat};
 pub use text::printable;
 pub use training::{Event, Training, fit, grow};
 
-pub use rbf_codegen::{Export, JavaPackage, Language, Precision, Testbench};
+pub use rbf_codegen::{Export, Footprint, JavaPackage, Language, Layout, Precision, Testbench};
 pub use rbf_core::{Activation, Extras, InstructionSet, Network, Placement, Seeding, Shape};
 pub use rbf_hdl::PortFormat;
 pub use rbf_inspect::{Bounds, Explanation, Monotonicity, rounded};
@@ -48,3 +49,4 @@ pub use rbf_net::Selection;
 pub use rbf_place::KMeansMode;
 pub use rbf_train::{Cancel, Effort, HeldOut, Plan, RowOrder, StudyReport};
 pub use rbf_verify::{Status, Verdict};
+pub use text::rounded_up;

@@ -1,5 +1,6 @@
 //! Every option of `fit` and `grow`. A default means the same whether it is given or not.
 
+use rbf_codegen::Precision;
 use rbf_core::{Activation, Error, LossFunction, NeuronConfig, Placement, Seeding, Shape};
 use rbf_net::{GrowConfig, Grower, Selection};
 use rbf_place::{KMeansMode, PlaceOptions};
@@ -131,10 +132,25 @@ pub struct TrainingOptions {
 pub struct SearchOptions {
     /// The most numbers that the model may hold.
     pub max_parameters: Option<usize>,
+    /// The most bytes of flash that its C may take in the layout `tables`. See [`crate::Footprint`].
+    pub max_flash: Option<usize>,
+    /// The arithmetic that it will run in. If `None`, f32 under `max_flash`, and else f64.
+    pub precision: Option<Precision>,
     /// Growth stops once the held-out RMSE of every target is at most this.
     pub goal_rmse: Option<f64>,
     /// How much time to spend.
     pub effort: Effort,
+}
+
+impl SearchOptions {
+    /// The precision that is asked for or implied.
+    pub fn settled_precision(&self) -> Precision {
+        self.precision.unwrap_or(if self.max_flash.is_some() {
+            Precision::F32
+        } else {
+            Precision::F64
+        })
+    }
 }
 
 /// How `grow` makes layers. The fields are those of [`GrowConfig`].
@@ -302,7 +318,11 @@ impl Options {
 
     /// The search of `fit`. It is for exactly one neuron if that neuron's size and shape are both
     /// set, or if any option of its placement, its bounds or its optimizer is not the default.
-    pub(crate) fn search(&self, reserved_parameters: usize) -> Result<Search, Error> {
+    pub(crate) fn search(
+        &self,
+        max_parameters: Option<usize>,
+        reserved_parameters: usize,
+    ) -> Result<Search, Error> {
         self.check()?;
         let rule = "one family for `fit`, which makes one neuron; `grow` takes several";
         let [family] = &self.families[..] else {
@@ -323,7 +343,7 @@ impl Options {
             || self.placement != PlacementOptions::default()
             || self.training
                 != TrainingOptions { ridge_alpha, steps, ..TrainingOptions::default() };
-        let SearchOptions { max_parameters, goal_rmse, effort } = self.search;
+        let SearchOptions { goal_rmse, effort, .. } = self.search;
         let config = SearchConfig {
             centers,
             shape,
@@ -337,6 +357,7 @@ impl Options {
             place: self.place()?,
             max_parameters,
             reserved_parameters,
+            in_f32: self.search.settled_precision() == Precision::F32,
             goal_rmse,
             effort,
             validation: self.validation(),

@@ -1,5 +1,6 @@
 //! Proven bounds on a model's outputs, and proofs that they only rise or fall.
 
+use crate::Precision;
 use crate::levels::Levels;
 use crate::{Error, Model, rounded};
 use rbf_core::Input;
@@ -21,12 +22,21 @@ pub struct ProofOptions {
     pub tolerance: f64,
     /// The most boxes to enclose for each bound. If `None`, up to about ten seconds' worth.
     pub budget: Option<usize>,
+    /// With f32, the bounds hold for an export in f32 too. A direction is still that of the exact model.
+    pub precision: Precision,
 }
 
 impl Default for ProofOptions {
     fn default() -> Self {
         let Limits { tolerance, boxes } = Limits::default();
-        Self { ranges: Vec::new(), levels: Vec::new(), monotone: None, tolerance, budget: boxes }
+        Self {
+            ranges: Vec::new(),
+            levels: Vec::new(),
+            monotone: None,
+            tolerance,
+            budget: boxes,
+            precision: Precision::F64,
+        }
     }
 }
 
@@ -50,6 +60,8 @@ pub struct OutputProof {
     pub name: String,
     /// What it stays within.
     pub bounds: Bounds,
+    /// In f32: the proven error of rounding, by which those bounds have been widened.
+    pub rounding: Option<f64>,
     /// Whether it only rises or falls, if that was asked.
     pub direction: Option<Monotonicity>,
 }
@@ -89,17 +101,28 @@ impl Model {
             .collect();
         let along = options.monotone.as_ref().map(find).transpose()?;
         let limits = Limits { tolerance: options.tolerance, boxes: options.budget };
-        let output = |(k, bounds): (usize, Bounds)| {
+        let precision = options.precision;
+        let all = rbf_inspect::bounds(network, &region, limits)?;
+        let roundings =
+            (precision == Precision::F32).then(|| rbf_codegen::f32_error_bounds(network, &region));
+        let roundings =
+            roundings.transpose().map_err(|cause| Error::Arithmetic { precision, cause })?;
+        let output = |(k, mut bounds): (usize, Bounds)| {
+            let rounding = roundings.as_ref().map(|all| all[k]);
+            if let Some(error) = rounding {
+                (bounds.lower, bounds.upper) =
+                    ((bounds.lower - error).next_down(), (bounds.upper + error).next_up());
+            }
             let direction =
                 along.map(|input| rbf_inspect::monotonicity(network, &region, input, k, limits));
             Ok(OutputProof {
                 name: network.outputs[k].name.clone(),
                 bounds,
+                rounding,
                 direction: direction.transpose()?,
             })
         };
-        let outputs =
-            rbf_inspect::bounds(network, &region, limits)?.into_iter().enumerate().map(output);
+        let outputs = all.into_iter().enumerate().map(output);
         let (outputs, monotone) =
             (outputs.collect::<Result<_, Error>>()?, along.map(|input| names[input].clone()));
         Ok(Proof { ranges: names.into_iter().zip(region).collect(), inputs, monotone, outputs })
@@ -134,7 +157,7 @@ impl Proof {
                 .map(|(input, &x)| (&input.name, input.level(x).map_or(json!(x), Value::from)))
                 .collect::<Value>()
         };
-        let output = |OutputProof { name, bounds, direction }: &OutputProof| {
+        let output = |OutputProof { name, bounds, rounding, direction }: &OutputProof| {
             let mut json = json!({
                 "name": name,
                 "lower": bounds.lower,
@@ -146,6 +169,9 @@ impl Proof {
                 "converged": bounds.converged,
                 "boxes": bounds.boxes,
             });
+            if let Some(error) = rounding {
+                json["f32_rounding"] = json!(error);
+            }
             if let Some(direction) = direction {
                 json["monotone"] = json!({"input": self.monotone, "verdict": verdict(direction).0});
             }
@@ -183,9 +209,16 @@ impl fmt::Display for Proof {
                 }
             });
         write!(f, "over {}", ranges.collect::<Vec<_>>().join(", "))?;
-        for OutputProof { name, bounds, direction } in &self.outputs {
+        for OutputProof { name, bounds, rounding, direction } in &self.outputs {
             // In full: a rounded bound would be no bound.
             write!(f, "\n{name} is proven to stay from {:?} to {:?}", bounds.lower, bounds.upper)?;
+            if let Some(error) = rounding {
+                write!(
+                    f,
+                    "\n  that includes the rounding of f32, which is at most {}",
+                    crate::rounded_up(*error)
+                )?;
+            }
             for (kind, extreme) in [("least", &bounds.min), ("greatest", &bounds.max)] {
                 write!(
                     f,

@@ -28,6 +28,10 @@ pub struct Report {
     pub errors: Vec<OutputError>,
     /// Each constraint that the model is proven to keep, in words. [`Network`](crate::Network) has them as values.
     pub guarantees: Vec<String>,
+    /// Under `max_flash`: what its C takes in the layout `tables`.
+    pub footprint: Option<crate::Footprint>,
+    /// If it was fitted for f32: the largest error of that against f64 in a sample, for each output.
+    pub f32_errors: Option<Vec<f64>>,
     /// The RMSE that was asked for.
     pub goal_rmse: Option<f64>,
     /// Each input, and its share of the effect on the outputs unless the model does not read it.

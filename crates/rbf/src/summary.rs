@@ -65,6 +65,17 @@ impl fmt::Display for Report {
             writeln!(f, "the goal of {goal} was not reached")?;
         }
         self.guarantees.iter().try_for_each(|guarantee| writeln!(f, "{guarantee}"))?;
+        if let Some(footprint) = self.footprint {
+            writeln!(f, "with --layout tables, its C takes {footprint}")?;
+        }
+        if let Some(errors) = &self.f32_errors {
+            let errors: Vec<_> = errors.iter().map(|&error| rounded(error, 2)).collect();
+            writeln!(
+                f,
+                "in a sample of the input ranges, f32 differs from f64 by at most {}",
+                errors.join(", ")
+            )?;
+        }
         self.write_importance(f)
     }
 }
@@ -143,6 +154,8 @@ impl Report {
             "held_out": held.map(|held| json!({"plan": plan, "rows": held.rows, "folds": held.folds, "refitted": held.refitted})),
             "outputs": self.errors.iter().enumerate().map(output).collect::<Value>(),
             "guarantees": self.guarantees,
+        "footprint": self.footprint.map(|own| json!({"flash": own.flash, "stack": own.stack})),
+        "f32_errors": self.f32_errors,
             "few_levels": self.few_levels().into_iter().collect::<Value>(),
             "importance": self.importance.iter().map(|(name, share)| (name, json!(share))).collect::<Value>(),
             "attempts": match &self.method {

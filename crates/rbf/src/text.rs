@@ -27,3 +27,9 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
 pub fn printable(text: impl std::fmt::Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n', " ")
 }
+
+/// A bound to two digits. Rounded down, it would be no bound.
+pub fn rounded_up(bound: f64) -> String {
+    let step = 10f64.powf(bound.log10().floor() - 1.0);
+    crate::rounded(if step.is_normal() { (bound / step).ceil() * step } else { bound }, 2)
+}

@@ -1,7 +1,10 @@
 //! From a table and options to a model and a report.
 
 use crate::rows::{Reader, Rows};
-use crate::{Cancel, Category, Error, Method, Model, Note, Options, OutputError, Report, Table};
+use crate::{
+    Cancel, Category, Error, Method, Model, Note, Options, OutputError, Report, SearchOptions,
+    Table,
+};
 use rbf_core::{Network, NetworkSpec, Node, Operation, Provenance, ValidationRecord};
 use rbf_data::{ClassScore, Dataset, Dev, Importance, Score};
 use rbf_net::LayerReport;
@@ -70,9 +73,9 @@ impl<'a> Training<'a> {
 
     /// See [`fit`].
     pub fn fit(&self) -> Result<(Model, Report), Error> {
-        self.options.search(0)?;
-        self.run(|data, dev, features, constraints| {
-            let search = self.options.search(features.parameter_count())?;
+        self.options.search(self.options.search.max_parameters, 0)?;
+        self.run(&self.options.search, |data, dev, features, constraints, most| {
+            let search = self.options.search(most, features.parameter_count())?;
             if let Some(dim) = self.options.families[0].dim {
                 let rule = format_args!("the number of inputs, {}", data.input_count());
                 rbf_core::Error::require(dim == data.input_count(), "dim", rule, dim)?;
@@ -108,7 +111,7 @@ impl<'a> Training<'a> {
             "unset for `grow`, like `falls` and `limits`; `fit` takes them",
             "set",
         )?;
-        self.run(|data, dev, _, _| {
+        self.run(&SearchOptions::default(), |data, dev, _, _, _| {
             let grower = self.options.grower(data.input_count())?.cancelled_by(self.cancel.clone());
             let study = Study::new(data, self.options.validation(), usize::MAX)?;
             let (network, report, held_out) =
@@ -124,11 +127,13 @@ impl<'a> Training<'a> {
 
     fn run(
         &self,
-        train: impl FnOnce(
+        budget: &SearchOptions,
+        train: impl Fn(
             &Dataset<'_>,
             Option<Dev<'_>>,
             &Features,
             &Constraints,
+            Option<usize>,
         ) -> Result<Trained, rbf_train::Error>,
     ) -> Result<(Model, Report), Error> {
         let reader = Reader {
@@ -141,9 +146,8 @@ impl<'a> Training<'a> {
             .read(self.table, self.dev)
             .map_err(|error| self.cancel.check().map_or(Error::Cancelled, |()| error))?;
         let (table, dev) = (rows.training_set()?, rows.dev_set()?);
-        let trained = || {
-            let (features, columns) =
-                Features::learn(&table, rows.inputs.clone(), self.options.search.max_parameters)?;
+        let trained = |most| {
+            let (features, columns) = Features::learn(&table, rows.inputs.clone(), most)?;
             let (data, dev_columns) = (
                 features.dataset(&table, &columns)?,
                 dev.as_ref().map(|dev| features.columns(dev)).transpose()?,
@@ -164,6 +168,7 @@ impl<'a> Training<'a> {
                 dev.map(Dev::Rows).or(self.options.dev_fraction.map(Dev::Fraction)),
                 &features,
                 &Constraints { rises: numbers(rises), falls: numbers(falls), limits: *limits },
+                most,
             )?;
             let covered =
                 calibrate_coverage(trained.network, &data.without(&trained.study.suspects))?;
@@ -173,8 +178,9 @@ impl<'a> Training<'a> {
             });
             self.report(trained, &rows, &table)
         };
-        let (network, mut report) =
-            trained().map_err(|cause| Error::in_rows(&rows.train.table, cause))?;
+        let (network, mut report) = crate::budget::fit_within(budget, |most| {
+            trained(most).map_err(|cause| Error::in_rows(&rows.train.table, cause))
+        })?;
 
         let options = serde_json::to_string(&rows.options).unwrap_or_default();
         let validation = report.held_out.as_ref().map(|held| ValidationRecord {
@@ -274,6 +280,8 @@ impl<'a> Training<'a> {
                 .map(share)
                 .collect(),
             guarantees: Vec::new(),
+            footprint: None,
+            f32_errors: None,
             one_hot_sets: fitted.one_hot_sets(),
             study,
             held_out,

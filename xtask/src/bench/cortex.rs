@@ -1,13 +1,12 @@
 use super::print_table;
 use crate::shell::{command_in, output, root, run as run_command, scratch, write_files};
+use crate::sizes::{GCC, linked_flash};
 use anyhow::{Context, Result, ensure};
-use rbf_codegen::{CheckVectors, Options, Precision, Testbench, export};
+use rbf_codegen::{CheckVectors, Layout, Options, Precision, Testbench, export};
 use rbf_core::Shape;
 use rbf_fixtures::{Kind, Random};
 use std::time::{Duration, Instant};
 
-const GCC: &str = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -O2 \
-    -Wall -Wextra -Wdouble-promotion -Werror --specs=nano.specs -nostartfiles";
 const QEMU: &str =
     "qemu-system-arm -M mps2-an386 -nographic -semihosting -icount shift=0 -kernel run.elf";
 
@@ -24,14 +23,16 @@ pub fn run() -> Result<()> {
         ),
     ];
     let mut table = Vec::new();
-    for (name, kind) in kinds {
+    for ((name, kind), layout) in
+        kinds.into_iter().flat_map(|kind| [(kind, Layout::Unrolled), (kind, Layout::Tables)])
+    {
         let model = Random::new(1).single(kind);
         write_files(
             &folder,
             &export(
                 &model,
                 "c".parse()?,
-                &Options { precision: Precision::F32, ..Options::named("model") },
+                &Options { precision: Precision::F32, layout, ..Options::named("model") },
             )?,
         )?;
         let vectors = CheckVectors::new(&model, Testbench::Complete, |x| x)?;
@@ -65,25 +66,43 @@ pub fn run() -> Result<()> {
             finished.output
         );
 
-        run_command(&mut command_in(
-            &folder,
-            &format!("{GCC} model.c -lm -Wl,-e,model,--gc-sections -o alone.elf"),
-        ))?;
-        let sizes = output(&mut command_in(&folder, "arm-none-eabi-size alone.elf"))?;
-        let flash = sizes
-            .lines()
-            .nth(1)
-            .context("no sizes")?
-            .split_whitespace()
-            .take(2)
-            .map(str::parse::<u32>);
+        let (parameters, flash) = (model.parameter_count(), linked_flash(&folder)?);
         table.push(format!(
-            "{name} | {} | {} | {}",
-            model.parameter_count(),
-            flash.sum::<Result<u32, _>>()?,
+            "{name} | {layout} | {parameters} | {flash} | {}",
             finished.output.trim()
         ));
     }
-    print_table("Centres x inputs | Parameters | Flash, bytes | Instructions a call", &table);
+    print_table(
+        "Centres x inputs | Layout | Parameters | Flash, bytes | Instructions a call",
+        &table,
+    );
+    check_footprints(&folder)
+}
+
+/// The flash that an export prints must cover the linker's. These models are not those it was measured on.
+fn check_footprints(folder: &std::path::Path) -> Result<()> {
+    let (random, mut table) = (&mut Random::new(2), Vec::new());
+    let models: Vec<_> = (0..30).map(|_| random.network()).collect();
+    for precision in [Precision::F32, Precision::F64] {
+        let mut ratios = Vec::new();
+        for model in &models {
+            let export = export(
+                model,
+                "c".parse()?,
+                &Options { precision, layout: Layout::Tables, ..Options::named("model") },
+            )?;
+            write_files(folder, &export)?;
+            ratios.push(
+                export.footprint.context("no footprint")?.flash as f64
+                    / linked_flash(folder)? as f64,
+            );
+        }
+        ratios.sort_by(f64::total_cmp);
+        let [least, median, greatest] =
+            [0, ratios.len() / 2, ratios.len() - 1].map(|at| ratios[at]);
+        ensure!(least >= 1.0, "the printed flash is too low: run `cargo xtask sizes`");
+        table.push(format!("{precision} | {least:.3} | {median:.3} | {greatest:.3}"));
+    }
+    print_table("Printed over linked flash | Least | Median | Greatest", &table);
     Ok(())
 }

@@ -3,7 +3,7 @@ use super::peers::{Peers, number};
 use super::print_table;
 use crate::shell::{command_in, output, root, run as run_command, scratch, write_files};
 use anyhow::{Context, Result};
-use rbf_codegen::{Language, Options, Precision, export};
+use rbf_codegen::{Language, Layout, Options, Precision, export};
 use rbf_core::Network;
 use rbf_fixtures::Random;
 use std::path::Path;
@@ -15,6 +15,7 @@ pub fn run(peers: &Peers) -> Result<()> {
         std::fs::copy(root().join("xtask/harness").join(harness), folder.join(harness))?;
     }
     c(peers, &folder)?;
+    layouts(&folder)?;
     java(&folder)?;
     let large = model(2000, 20)?;
     let mut table = Vec::new();
@@ -35,30 +36,10 @@ fn c(peers: &Peers, folder: &Path) -> Result<()> {
     let peer = || peers.run("kernels.py", &["predict"], true);
     let (theirs, mut table) = ([peer()?, peer()?].concat(), Vec::new());
     for (centers, inputs) in [(16, 2), (64, 8)] {
-        let mut random = Random::new(1);
-        let rows: Vec<u8> =
-            (0..ROWS * inputs).flat_map(|_| random.normal().to_ne_bytes()).collect();
-        std::fs::write(folder.join("rows.bin"), rows)?;
-        for (precision, name, real) in
-            [(Precision::F32, "float32", "float"), (Precision::F64, "float64", "double")]
-        {
-            write_files(
-                folder,
-                &export(
-                    &model(centers, inputs)?,
-                    "c".parse()?,
-                    &Options { precision, ..Options::named("model") },
-                )?,
-            )?;
-            run_command(&mut command_in(
-                folder,
-                &format!("gcc -O2 -DREAL={real} -DINPUTS={inputs} model.c time.c -lm -o time"),
-            ))?;
-            // Long enough to outlast a slow spell of the machine, as the peer's two runs are.
-            let once = |_| Ok(output(&mut command_in(folder, "./time"))?.trim().parse()?);
-            let ours = (0..25).map(once).try_fold(f64::INFINITY, |best, time: Result<f64>| {
-                time.map(|time| best.min(time))
-            })?;
+        write_rows(folder, inputs)?;
+        for (precision, name) in [(Precision::F32, "float32"), (Precision::F64, "float64")] {
+            let ours =
+                time_c(folder, &model(centers, inputs)?, (precision, Layout::Unrolled), "-O2")?;
             let same = theirs.iter().filter(|line| {
                 line["centres"] == centers && line["precision"] == name && line["peer"] == "c -O2"
             });
@@ -71,6 +52,53 @@ fn c(peers: &Peers, folder: &Path) -> Result<()> {
         }
     }
     print_table("Centres x inputs | Precision | Exported C, ns a call | The loop | Ratio", &table);
+    Ok(())
+}
+
+fn write_rows(folder: &Path, inputs: usize) -> Result<()> {
+    let mut random = Random::new(1);
+    let rows: Vec<u8> = (0..ROWS * inputs).flat_map(|_| random.normal().to_ne_bytes()).collect();
+    Ok(std::fs::write(folder.join("rows.bin"), rows)?)
+}
+
+/// Nanoseconds a call.
+fn time_c(
+    folder: &Path,
+    model: &Network,
+    (precision, layout): (Precision, Layout),
+    flags: &str,
+) -> Result<f64> {
+    write_files(
+        folder,
+        &export(model, "c".parse()?, &Options { precision, layout, ..Options::named("model") })?,
+    )?;
+    let (real, inputs) =
+        (if precision == Precision::F32 { "float" } else { "double" }, model.inputs.len());
+    run_command(&mut command_in(
+        folder,
+        &format!("gcc {flags} -DREAL={real} -DINPUTS={inputs} model.c time.c -lm -o time"),
+    ))?;
+    // Long enough to outlast a slow spell of the machine, as the peer's two runs are.
+    let once = |_| Ok(output(&mut command_in(folder, "./time"))?.trim().parse()?);
+    (0..25)
+        .map(once)
+        .try_fold(f64::INFINITY, |best, time: Result<f64>| time.map(|time| best.min(time)))
+}
+
+fn layouts(folder: &Path) -> Result<()> {
+    let (model, mut table) = (model(64, 8)?, Vec::new());
+    write_rows(folder, 8)?;
+    for precision in [Precision::F32, Precision::F64] {
+        for flags in ["-O2", "-O3 -march=native"] {
+            let time = |layout| time_c(folder, &model, (precision, layout), flags);
+            let (unrolled, tables) = (time(Layout::Unrolled)?, time(Layout::Tables)?);
+            table.push(format!(
+                "{precision} | `{flags}` | {unrolled:.0} | {tables:.0} | {:.1}x",
+                unrolled / tables
+            ));
+        }
+    }
+    print_table("64 x 8 | GCC | Unrolled, ns a call | Tables | Ratio", &table);
     Ok(())
 }
 

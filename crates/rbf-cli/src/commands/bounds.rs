@@ -33,6 +33,9 @@ pub struct Args {
     /// The most boxes to enclose for each bound [default: about ten seconds' worth in all]
     #[arg(long, value_name = "BOXES")]
     budget: Option<usize>,
+    /// f64, or f32: the bounds then include the proven rounding error of an f32 export
+    #[arg(long, default_value = "f64")]
+    precision: rbf::Precision,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -48,11 +51,12 @@ impl Args {
             require_within,
             tolerance,
             budget,
+            precision,
             json,
         } = self;
         let (model, mut options) = (
             Model::load(model)?,
-            ProofOptions { monotone, tolerance, budget, ..ProofOptions::default() },
+            ProofOptions { monotone, tolerance, budget, precision, ..ProofOptions::default() },
         );
         for (name, text) in range {
             let ends = text.split_once(':').and_then(|(low, high)| {

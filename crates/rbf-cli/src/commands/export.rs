@@ -6,13 +6,13 @@ use std::path::PathBuf;
 /// Write a model as source code
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  rbf export model.json --lang c -o firmware --precision f32
+  rbf export model.json --lang c -o firmware --precision f32 --layout tables
   rbf export model.json --lang java -o src/com/example --package com.example
   rbf export model.json --lang vhdl,st -o out --testbench --port-format Q24.16")]
 pub struct Args {
     /// A saved model, or a block in YAML or JSON
     model: PathBuf,
-    /// python, matlab, java, rust, c, cpp, vhdl, verilog, systemverilog, st, or all
+    /// python, matlab, java, rust, c, cpp, vhdl, verilog, systemverilog, st, or all of those; onnx, fmu
     #[arg(long, short, required = true, value_name = "LANG[,LANG]")]
     lang: Vec<String>,
     /// The folder to write to. It is made if need be
@@ -28,7 +28,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let (languages, model) =
-            (rbf::languages(&self.lang, self.source.precision)?, self.source.load(&self.model)?);
+            (self.source.languages(&self.lang)?, self.source.load(&self.model)?);
         let testbench = if self.testbench { Testbench::Complete } else { Testbench::None };
         let options = ExportOptions { testbench, ..self.source.options(&self.model) };
         let written = model

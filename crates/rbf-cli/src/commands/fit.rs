@@ -1,13 +1,13 @@
 use super::bounds::parse_ends;
 use crate::training::TrainingArgs;
 use anyhow::Result;
-use rbf::{Effort, Options, SearchOptions};
+use rbf::{Effort, Options, Precision, SearchOptions};
 
 /// Fit one model over all inputs, choosing its size and shape
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   rbf fit data.csv --target y
-  rbf fit data.csv --target y -o model.json --max-parameters 200 --export c
+  rbf fit data.csv --target y -o model.json --max-flash 16000 --export c
   rbf fit data.csv --target flow -o model.json --rises opening --limits 0:
   rbf fit data.csv --target y -o model.json --set centers=48 --set shape=round")]
 pub struct Args {
@@ -16,6 +16,12 @@ pub struct Args {
     /// The most numbers that the model may hold
     #[arg(long, value_name = "N")]
     max_parameters: Option<usize>,
+    /// The most flash that its C may take with `--layout tables`, on a Cortex-M4
+    #[arg(long, value_name = "BYTES")]
+    max_flash: Option<usize>,
+    /// f64, or f32: a model that stays accurate in that arithmetic [default: f32 with --max-flash, else f64]
+    #[arg(long)]
+    precision: Option<Precision>,
     /// Stop growing once the held-out RMSE is at most this, in the target's units
     #[arg(long, value_name = "RMSE")]
     goal_rmse: Option<f64>,
@@ -35,9 +41,21 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let Self { training, max_parameters, goal_rmse, effort, rises, falls, limits } = self;
-        let (search, limits) =
-            (SearchOptions { max_parameters, goal_rmse, effort }, limits.unwrap_or_default());
+        let Self {
+            training,
+            max_parameters,
+            max_flash,
+            precision,
+            goal_rmse,
+            effort,
+            rises,
+            falls,
+            limits,
+        } = self;
+        let (search, limits) = (
+            SearchOptions { max_parameters, max_flash, precision, goal_rmse, effort },
+            limits.unwrap_or_default(),
+        );
         training.run(
             |options| Options { search, rises, falls, limits, ..options },
             |training| training.fit(),

@@ -37,7 +37,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let languages = rbf::languages(&self.lang, self.source.precision)?;
+        let languages = self.source.languages(&self.lang)?;
         let model = self.source.load(&self.model)?;
         let interruption = Interruption::watch()?;
         let (progress, done) = (Progress::new("verifying"), AtomicUsize::new(0));

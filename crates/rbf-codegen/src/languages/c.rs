@@ -1,7 +1,8 @@
 use super::c_family::{self, CFamily, LIBRARY_WORDS, OWN_WORDS};
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::{Checks, Module};
 use crate::print::Print;
+use crate::tables::{self, c::Linkage};
 use crate::{Error, SourceFile};
 
 pub const BACKEND: Backend = Backend {
@@ -12,7 +13,7 @@ pub const BACKEND: Backend = Backend {
     reserved: &[LIBRARY_WORDS, OWN_WORDS, include_str!("reserved/c_headers.txt")],
     ignores_case: false,
     one_namespace: false,
-    source,
+    product: Product::AnyLayout(source),
     testbench: Some(testbench),
     recipe: Recipe {
         steps: &[
@@ -21,33 +22,48 @@ pub const BACKEND: Backend = Backend {
         ],
         linters: &[],
         drivers: &[],
+        python_modules: &[],
         install: "GCC (Debian: gcc)",
     },
 };
 
-fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
+pub fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     let (name, (m, p)) = (module.name, module.sizes());
     let affixes = ["", module.pick("", "f")];
     let c = CFamily {
         single: module.single,
         affixes,
+        logarithm: "log",
         helper: &|number| format!("{name}_part{number}"),
     };
     let (real, header) = (c.real(), c.comments(c_family::header(module), 0));
     let signature = format!("void {name}(const {real} u[{m}], {real} y[{p}])");
-    let len = module.shared_len();
-
-    let mut text = format!("{header}\n#include \"{name}.h\"\n\n#include <math.h>\n");
-    text += module.pick(c_family::DOUBLE_CHECK, "");
-    text += if len.is_some() { c_family::NOINLINE } else { "" };
-    for (number, body) in module.helpers() {
-        text += &format!(
-            "\nstatic RBF_NOINLINE void {name}_part{number}({real} *s)\n{{\n{}}}\n",
-            c.helper_body(body, 1)
+    let mut text = format!("{header}\n#include \"{name}.h\"\n\n");
+    let (mut batch, double_check) = (String::new(), module.pick(c_family::DOUBLE_CHECK, ""));
+    if let Some(tables) = &module.tables {
+        let linkage = Linkage { words: ["static inline", "static", ""], row: name.into() };
+        let [macros, body, for_rows] = tables::c::source(module, tables, linkage);
+        text.extend([&macros, double_check, &body, &for_rows, tables::c::UNDEFINE]);
+        batch = format!(
+            "\n// The same for some rows, which follow one another in u and in y.\nvoid {name}_batch(const {real} *u, {real} *y, size_t rows);\n"
         );
+    } else {
+        let len = module.shared_len();
+        text.extend([
+            "#include <math.h>\n",
+            double_check,
+            if len.is_some() { c_family::NOINLINE } else { "" },
+        ]);
+        for (number, body) in module.helpers() {
+            text += &format!(
+                "\nstatic RBF_NOINLINE void {name}_part{number}({real} *s)\n{{\n{}}}\n",
+                c.helper_body(body, 1)
+            );
+        }
+        let shared = len.map(|len| format!("    {real} s[{len}];\n")).unwrap_or_default();
+        text += &format!("\n{signature}\n{{\n{shared}{}}}\n", c.entry_body(module, 1));
     }
-    let shared = len.map(|len| format!("    {real} s[{len}];\n")).unwrap_or_default();
-    text += &format!("\n{signature}\n{{\n{shared}{}}}\n", c.entry_body(module, 1));
+    let includes = if batch.is_empty() { "" } else { "\n#include <stddef.h>\n" };
     let constants = c.constants(module.constants(Some(0)), 0, |own| {
         format!("#define {} {}", own.full_name, own.value)
     });
@@ -55,13 +71,13 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
         r#"{header}
 #ifndef RBF_{name}_H
 #define RBF_{name}_H
-{constants}
+{includes}{constants}
 #ifdef __cplusplus
 extern "C" {{
 #endif
 
 {signature};
-
+{batch}
 #ifdef __cplusplus
 }}
 #endif

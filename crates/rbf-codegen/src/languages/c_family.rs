@@ -7,7 +7,7 @@ use crate::program::Function;
 /// What C, C++ and their libraries claim. One list serves both, since C++ includes the C header.
 pub const LIBRARY_WORDS: &str = include_str!("reserved/c.txt");
 /// What the source and the testbench themselves define.
-pub const OWN_WORDS: &str = "RBF_NOINLINE rbf_index rbf_row rbf_u rbf_vectors rbf_worst rbf_y";
+pub const OWN_WORDS: &str = "RBF_AT RBF_EACH RBF_FLASH RBF_LANES RBF_NOINLINE RBF_ROUTINE RBF_STEP rbf_index rbf_row rbf_u rbf_vectors rbf_worst rbf_y";
 
 /// Defines the attribute of a helper.
 pub const NOINLINE: &str = "
@@ -30,7 +30,8 @@ pub const DOUBLE_CHECK: &str = r#"
 pub struct CFamily<'a> {
     pub single: bool,
     /// What goes before and after the name of a maths function.
-    pub affixes: [&'static str; 2],
+    pub affixes: [&'a str; 2],
+    pub logarithm: &'static str,
     /// The name of each helper.
     pub helper: &'a dyn Fn(usize) -> String,
 }
@@ -50,7 +51,7 @@ impl Syntax for CFamily<'_> {
         let name = match function {
             Function::Exp => "exp",
             Function::Exp2 => "exp2",
-            Function::Ln => "log",
+            Function::Ln => self.logarithm,
         };
         self.affixes.join(name)
     }

@@ -1,7 +1,8 @@
 use super::c_family::{self, CFamily, LIBRARY_WORDS, OWN_WORDS};
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::{Checks, Module};
 use crate::print::Print;
+use crate::tables::{self, c::Linkage};
 use crate::{Error, SourceFile};
 
 pub const BACKEND: Backend = Backend {
@@ -12,7 +13,7 @@ pub const BACKEND: Backend = Backend {
     reserved: &[LIBRARY_WORDS, OWN_WORDS],
     ignores_case: false,
     one_namespace: false,
-    source,
+    product: Product::AnyLayout(source),
     testbench: Some(testbench),
     recipe: Recipe {
         steps: &[
@@ -21,6 +22,7 @@ pub const BACKEND: Backend = Backend {
         ],
         linters: &[],
         drivers: &[],
+        python_modules: &[],
         install: "GCC's C++ compiler (Debian: g++)",
     },
 };
@@ -30,6 +32,7 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     let cpp = CFamily {
         single: module.single,
         affixes: ["std::", ""],
+        logarithm: "log",
         helper: &|number| format!("{name}_detail::part{number}"),
     };
     let (real, header) = (cpp.real(), cpp.comments(c_family::header(module), 0));
@@ -48,7 +51,21 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
         );
         shared = format!("    std::array<{real}, {len}> s;\n");
     }
-    let body = cpp.entry_body(module, 1);
+    let (mut body, mut includes, mut batch) =
+        (String::new(), String::from("#include <cmath>\n"), String::new());
+    if let Some(tables) = &module.tables {
+        let linkage =
+            Linkage { words: ["inline", "inline", "inline "], row: format!("{name}_row") };
+        let [macros, routines, for_rows] = tables::c::source(module, tables, linkage);
+        (includes, body) = (macros, format!("    {name}_row(u.data(), y.data());\n"));
+        helpers = routines;
+        batch = format!(
+            "\n// The same for some rows, which follow one another in u and in y.{for_rows}{}",
+            tables::c::UNDEFINE
+        );
+    } else {
+        body += &cpp.entry_body(module, 1);
+    }
     let double_check = module.pick(c_family::DOUBLE_CHECK, "");
     let constants = cpp.constants(module.constants(Some(0)), 0, |own| {
         format!("constexpr int {} = {};", own.full_name, own.value)
@@ -59,14 +76,13 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
 #define RBF_{name}_HPP
 
 #include <array>
-#include <cmath>
-{double_check}{constants}{helpers}
+{includes}{double_check}{constants}{helpers}
 inline std::array<{real}, {p}> {name}(const std::array<{real}, {m}> &u) noexcept
 {{
     std::array<{real}, {p}> y;
 {shared}{body}    return y;
 }}
-
+{batch}
 #endif
 "
     );

@@ -1,5 +1,5 @@
 use super::c_family::{self, CFamily};
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::{Checks, Module};
 use crate::print::{Print, digits};
 use crate::{Error, SourceFile};
@@ -17,7 +17,7 @@ pub const BACKEND: Backend = Backend {
     ],
     ignores_case: false,
     one_namespace: false,
-    source,
+    product: Product::Unrolled(source),
     testbench: Some(testbench),
     recipe: Recipe {
         steps: &[
@@ -26,6 +26,7 @@ pub const BACKEND: Backend = Backend {
         ],
         linters: &[],
         drivers: &[],
+        python_modules: &[],
         install: "a JDK (Debian: default-jdk-headless)",
     },
 };
@@ -54,7 +55,7 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
         true => format!("Parts_{}_.part{number}", number.div_ceil(HELPERS_PER_CLASS)),
         false => format!("part{number}"),
     };
-    let java = CFamily { single: module.single, affixes, helper: &helper };
+    let java = CFamily { logarithm: "log", single: module.single, affixes, helper: &helper };
     let real = java.real();
     let header = java.comments(c_family::header(module), 0);
     let shared = module

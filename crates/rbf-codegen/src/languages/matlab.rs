@@ -1,4 +1,4 @@
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::{Checks, Module};
 use crate::print::{Print, Syntax, digits};
 use crate::{Error, SourceFile};
@@ -15,12 +15,13 @@ pub const BACKEND: Backend = Backend {
     ],
     ignores_case: false,
     one_namespace: true,
-    source,
+    product: Product::Unrolled(source),
     testbench: Some(testbench),
     recipe: Recipe {
         steps: &["octave --no-gui --norc --no-history --quiet {name}_tb.m"],
         linters: &["mh_lint --brief --single {name}.m"],
         drivers: &[],
+        python_modules: &[],
         install: "GNU Octave (Debian: octave)",
     },
 };

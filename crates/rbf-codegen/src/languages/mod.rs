@@ -1,21 +1,29 @@
 //! One file per language. Each holds that language's syntax, and how its tools are run.
 
-mod c_family;
+pub mod c_family;
 mod limbs;
 
 use crate::module::{Checks, Module};
-use crate::{Error, SourceFile};
+use crate::{BinaryFile, Error, Layout, SourceFile};
 use std::fmt;
 
 /// Each language is a module with a `BACKEND`.
 macro_rules! languages {
     ($($module:ident),+) => {
-        $(mod $module;)+
+        $(pub mod $module;)+
         const BACKENDS: &[&Backend] = &[$(&$module::BACKEND),+];
     };
 }
 
 languages!(python, matlab, java, rust, c, cpp, vhdl, verilog, systemverilog, st);
+
+/// The forms that are one binary file. They are asked for by name.
+const PACKAGES: &[&Backend] = &[
+    #[cfg(feature = "onnx")]
+    &crate::onnx::BACKEND,
+    #[cfg(feature = "fmu")]
+    &crate::fmu::BACKEND,
+];
 
 pub(crate) struct Backend {
     /// Its name, and then others that people use.
@@ -29,10 +37,22 @@ pub(crate) struct Backend {
     pub ignores_case: bool,
     /// Whether the entry point's name must differ from those of its variables.
     pub one_namespace: bool,
-    pub source: fn(&Module<'_>) -> Result<Vec<SourceFile>, Error>,
+    pub product: Product,
     /// `None` for an HDL, whose testbench `rbf-hdl` writes.
     pub testbench: Option<fn(&Module<'_>, &Checks) -> SourceFile>,
     pub recipe: Recipe,
+}
+
+/// What a back end writes.
+#[derive(Clone, Copy)]
+pub(crate) enum Product {
+    /// Source that is always unrolled.
+    Unrolled(fn(&Module<'_>) -> Result<Vec<SourceFile>, Error>),
+    /// Source in either layout.
+    AnyLayout(fn(&Module<'_>) -> Result<Vec<SourceFile>, Error>),
+    /// One binary file, which holds the model in this layout whatever is asked for.
+    #[cfg_attr(not(any(feature = "onnx", feature = "fmu")), expect(dead_code))]
+    Package(Layout, fn(&Module<'_>) -> Result<BinaryFile, Error>),
 }
 
 /// How to build and run an export with its testbench, in the folder that holds them.
@@ -49,6 +69,8 @@ pub struct Recipe {
     /// The name and the text of each other file that they need. `{NAME}` is the name in capitals.
     /// A file with an export's extension has a hyphen in its name, as no export does.
     pub drivers: &'static [(&'static str, &'static str)],
+    /// The modules that `python3` must have.
+    pub python_modules: &'static [&'static str],
     /// What to install for the steps.
     pub install: &'static str,
 }
@@ -58,9 +80,19 @@ pub struct Recipe {
 pub struct Language(usize);
 
 impl Language {
-    /// Every language.
+    /// The ten languages of source code.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..BACKENDS.len()).map(Self)
+    }
+
+    /// ONNX and the FMU, as far as the crate's features `onnx` and `fmu` are on.
+    pub fn packages() -> impl Iterator<Item = Self> {
+        (BACKENDS.len()..).take(PACKAGES.len()).map(Self)
+    }
+
+    /// Whether it has the layout [`Layout::Tables`].
+    pub fn supports_tables(self) -> bool {
+        matches!(self.backend().product, Product::AnyLayout(_))
     }
 
     /// Its name, such as `cpp`.
@@ -84,7 +116,7 @@ impl Language {
     }
 
     pub(crate) fn backend(self) -> &'static Backend {
-        BACKENDS[self.0]
+        BACKENDS.get(self.0).unwrap_or_else(|| &PACKAGES[self.0 - BACKENDS.len()])
     }
 
     pub(crate) fn reserves(self, name: &str) -> bool {
@@ -110,8 +142,9 @@ impl std::str::FromStr for Language {
         if name == "simulink" {
             return Err(Error::Simulink);
         }
-        let names: Vec<_> = Self::all().map(|language| (language.name(), language)).collect();
-        let known = Self::all().find(|language| language.backend().names.contains(&&*name));
+        let every = || Self::all().chain(Self::packages());
+        let names: Vec<_> = every().map(|language| (language.name(), language)).collect();
+        let known = every().find(|language| language.backend().names.contains(&&*name));
         Ok(known.map_or_else(|| rbf_core::Error::choose("lang", text, &names), Ok)?)
     }
 }

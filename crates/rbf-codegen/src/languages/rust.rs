@@ -1,6 +1,6 @@
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::{Checks, Module};
-use crate::print::{Print, Syntax, digits};
+use crate::print::{Print, Syntax, digits, logarithm_series};
 use crate::program::Function;
 use crate::{Error, SourceFile};
 
@@ -12,7 +12,7 @@ pub const BACKEND: Backend = Backend {
     reserved: &[include_str!("reserved/rust.txt"), "lib main"],
     ignores_case: false,
     one_namespace: false,
-    source,
+    product: Product::AnyLayout(source),
     testbench: Some(testbench),
     recipe: Recipe {
         steps: &["rustc --edition 2021 -D warnings --crate-name bench {name}_tb.rs", "./bench"],
@@ -20,6 +20,7 @@ pub const BACKEND: Backend = Backend {
             "clippy-driver --edition 2021 -D warnings --crate-name lint --crate-type lib --emit metadata no-std.rs",
         ],
         drivers: &[("no-std.rs", "#![no_std]\ninclude!(\"{name}.rs\");\n")],
+        python_modules: &[],
         install: "Rust (rustup.rs)",
     },
 };
@@ -27,15 +28,25 @@ pub const BACKEND: Backend = Backend {
 /// A parameter may happen to lie near pi, and a model's name is the user's.
 const ALLOW: &str = "#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]";
 
-struct Rust<'a>(&'a Module<'a>);
+pub struct Rust<'a> {
+    pub module: &'a Module<'a>,
+    /// What goes before the names of its own functions.
+    pub prefix: String,
+}
+
+impl<'a> Rust<'a> {
+    fn of(module: &'a Module<'a>) -> Self {
+        Self { module, prefix: format!("{}_", module.name) }
+    }
+}
 
 impl Syntax for Rust<'_> {
     fn literal(&self, value: f64) -> String {
-        digits(value, self.0.single)
+        digits(value, self.module.single)
     }
 
     fn function(&self, function: Function) -> String {
-        format!("{}_{}", self.0.name, if function == Function::Exp { "exp" } else { "ln" })
+        format!("{}{}", self.prefix, if function == Function::Exp { "exp" } else { "ln" })
     }
 
     fn conditional(
@@ -56,19 +67,40 @@ impl Syntax for Rust<'_> {
     }
 
     fn call(&self, helper: usize) -> String {
-        format!("{}_part{helper}(&mut s);", self.0.name)
+        format!("{}_part{helper}(&mut s);", self.module.name)
     }
 }
 
 fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
-    let (rust, name, (m, p), real) =
-        (Rust(module), module.name, module.sizes(), module.pick("f64", "f32"));
-    let header = rust.comments(super::c_family::header(module), 0);
+    let (rust, real) = (Rust::of(module), module.pick("f64", "f32"));
+    let mut text = rust.comments(super::c_family::header(module), 0);
+    text += &module
+        .tables
+        .as_ref()
+        .map_or_else(|| unrolled(&rust), |tables| crate::tables::rust::source(module, tables));
+    let levels = module.constants(None).len();
+    for (at, own) in module.constants(Some(0)).iter().enumerate() {
+        let (kind, value) = if at < levels {
+            (real, rust.literal(own.value as f64))
+        } else {
+            ("usize", own.value.to_string())
+        };
+        text += &format!(
+            "\n// {}\n#[allow(dead_code, missing_docs)]\npub const {}: {kind} = {value};\n",
+            own.meaning, own.full_name
+        );
+    }
+    Ok(vec![module.file(".rs", text)])
+}
+
+fn unrolled(rust: &Rust<'_>) -> String {
+    let module = rust.module;
+    let (name, (m, p), real) = (module.name, module.sizes(), module.pick("f64", "f32"));
     let len = module.shared_len();
     let shared = len.map(|len| format!("    let mut s = [0.0; {len}];\n")).unwrap_or_default();
     let body = rust.entry_body(module, 1);
     let mut text = format!(
-        "{header}
+        "
 /// Evaluates the model. It needs neither `std` nor an allocator.
 {ALLOW}
 #[must_use]
@@ -84,43 +116,18 @@ pub fn {name}(u: &[{real}; {m}]) -> [{real}; {p}] {{
             "\n{ALLOW}\n#[inline(never)]\nfn {name}_part{number}(s: &mut [{real}; {len}]) {{\n{body}}}\n"
         );
     }
-    let levels = module.constants(None).len();
-    for (at, own) in module.constants(Some(0)).iter().enumerate() {
-        let (kind, value) = if at < levels {
-            (real, rust.literal(own.value as f64))
-        } else {
-            ("usize", own.value.to_string())
-        };
-        text += &format!(
-            "\n// {}\n#[allow(dead_code, missing_docs)]\npub const {}: {kind} = {value};\n",
-            own.meaning, own.full_name
-        );
-    }
     if module.operations.exponentials > 0 {
-        text += &exp(&rust);
+        text += &exp(rust);
     }
     if module.operations.logarithms > 0 {
-        text += &ln(&rust);
+        text += &ln(rust);
     }
-    Ok(vec![module.file(".rs", text)])
-}
-
-/// Horner's scheme in `variable`, a statement per term, from the highest power down.
-fn horner(
-    rust: &Rust<'_>,
-    variable: &str,
-    coefficients: impl DoubleEndedIterator<Item = f64>,
-) -> String {
-    let step = |(index, c)| match index {
-        0 => format!("let p = {};", rust.literal(c)),
-        _ => format!("let p = p * {variable} + {};", rust.literal(c)),
-    };
-    rust.indented(coefficients.rev().enumerate().map(step), 1)
+    text
 }
 
 fn exp(rust: &Rust<'_>) -> String {
-    let Rust(module) = rust;
-    let (name, real) = (module.name, module.pick("f64", "f32"));
+    let Rust { module, prefix } = rust;
+    let real = module.pick("f64", "f32");
     let (terms, mantissa, bias, floor) =
         if module.single { (8, 23, 127, 87) } else { (14, 52, 1023, 708) };
     let rounder = rust.literal(((3u64 << (mantissa - 1)) + bias) as f64);
@@ -128,12 +135,12 @@ fn exp(rust: &Rust<'_>) -> String {
     let high = 0.693359375;
     let (log2_e, low) =
         (rust.literal(std::f64::consts::LOG2_E), rust.literal(2.1219444005469057e-4));
-    let series = horner(rust, "r", (0..terms).map(|n| 1.0 / (1..=n).product::<u64>() as f64));
+    let series = rust.horner("r", (0..terms).map(|n| 1.0 / (1..=n).product::<u64>() as f64));
     format!(
         "
 /// `exp(x)` for `x <= 0`, which `core` lacks.
 {ALLOW}
-fn {name}_exp(x: {real}) -> {real} {{
+fn {prefix}exp(x: {real}) -> {real} {{
     if x < -{floor}.0 {{
         return 0.0;
     }}
@@ -147,16 +154,16 @@ fn {name}_exp(x: {real}) -> {real} {{
     )
 }
 
-fn ln(rust: &Rust<'_>) -> String {
-    let Rust(module) = rust;
-    let (name, real) = (module.name, module.pick("f64", "f32"));
-    let (terms, mantissa) = if module.single { (5, 23) } else { (11, 52) };
-    let series = horner(rust, "square", (0..terms).map(|n| 2.0 / f64::from(2 * n + 1)));
+pub fn ln(rust: &Rust<'_>) -> String {
+    let Rust { module, prefix } = rust;
+    let real = module.pick("f64", "f32");
+    let mantissa = module.pick("52", "23");
+    let series = rust.horner("square", logarithm_series(module.single));
     format!(
         "
 /// `ln(x)` for `x >= 1`, which `core` lacks.
 {ALLOW}
-fn {name}_ln(x: {real}) -> {real} {{
+fn {prefix}ln(x: {real}) -> {real} {{
     if x.is_nan() {{
         return x;
     }}
@@ -176,7 +183,7 @@ fn testbench(module: &Module<'_>, checks: &Checks) -> SourceFile {
         (module.name, module.sizes(), Checks::LAYOUT, checks.tolerance);
     let rows = checks.rows(|x| if x.is_nan() { "f64::NAN".into() } else { digits(x, false) }, ", ");
     let (count, rows) =
-        (rows.len(), Rust(module).indented(rows.iter().map(|row| format!("[{row}],")), 1));
+        (rows.len(), Rust::of(module).indented(rows.iter().map(|row| format!("[{row}],")), 1));
     let (narrow, widen) = (module.pick("", " as f32"), module.pick("y", "y.map(f64::from)"));
     let text = format!(
         r#"// Checks {name} against the model that it was exported from. Generated by rbf.

@@ -1,6 +1,6 @@
 //! IEC 61131-3 Structured Text.
 
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::{Checks, Module};
 use crate::print::{Print, Syntax, digits};
 use crate::{Error, SourceFile};
@@ -17,7 +17,7 @@ pub const BACKEND: Backend = Backend {
     ],
     ignores_case: true,
     one_namespace: true,
-    source,
+    product: Product::Unrolled(source),
     testbench: Some(testbench),
     recipe: Recipe {
         steps: &[
@@ -30,6 +30,7 @@ pub const BACKEND: Backend = Backend {
             ("all-units.st", "{#include \"{name}.st\"}\n{#include \"{name}_tb.st\"}\n"),
             ("driver.c", DRIVER),
         ],
+        python_modules: &[],
         install: "matiec (github.com/beremiz/matiec), with its iec2c on PATH, and GCC",
     },
 };

@@ -1,11 +1,11 @@
 use super::verilog::{self, Dialect};
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 
 pub const BACKEND: Backend = Backend {
     names: &["systemverilog", "sv"],
-    source: |module| {
+    product: Product::Unrolled(|module| {
         Ok(verilog::source(module, Dialect { extension: ".sv", net: "logic", variable: "logic" }))
-    },
+    }),
     recipe: Recipe {
         steps: &["iverilog -g2012 -Wall -o bench {name}.sv {name}_tb.sv", "vvp -N bench"],
         linters: &["verilator --lint-only -Wall {name}.sv"],

@@ -1,5 +1,5 @@
 use super::limbs::{self, Limb, Limbs};
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::SourceFile;
 use crate::module::Module;
 use crate::print::{Print, Syntax};
@@ -14,12 +14,15 @@ pub const BACKEND: Backend = Backend {
     reserved: &[include_str!("reserved/verilog.txt"), "evaluate to_real to_port"],
     ignores_case: false,
     one_namespace: true,
-    source: |module| Ok(source(module, Dialect { extension: ".v", net: "wire", variable: "reg" })),
+    product: Product::Unrolled(|module| {
+        Ok(source(module, Dialect { extension: ".v", net: "wire", variable: "reg" }))
+    }),
     testbench: None,
     recipe: Recipe {
         steps: &["iverilog -g2005 -Wall -o bench {name}.v {name}_tb.v", "vvp -N bench"],
         linters: &[],
         drivers: &[],
+        python_modules: &[],
         install: "Icarus Verilog (Debian: iverilog)",
     },
 };

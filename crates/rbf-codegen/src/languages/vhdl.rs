@@ -1,5 +1,5 @@
 use super::limbs::{self, Limb, Limbs};
-use super::{Backend, Recipe};
+use super::{Backend, Product, Recipe};
 use crate::module::Module;
 use crate::print::{Print, Syntax, digits};
 use crate::{Error, SourceFile};
@@ -15,12 +15,13 @@ pub const BACKEND: Backend = Backend {
     ],
     ignores_case: true,
     one_namespace: true,
-    source,
+    product: Product::Unrolled(source),
     testbench: None,
     recipe: Recipe {
         steps: &["ghdl -a --std=08 {name}.vhd {name}_tb.vhd", "ghdl --elab-run --std=08 {name}_tb"],
         linters: &["ghdl -a --std=93 -Wunused -Wbinding -Whide {name}.vhd {name}_tb.vhd"],
         drivers: &[],
+        python_modules: &[],
         install: "GHDL (Debian: ghdl)",
     },
 };

@@ -62,10 +62,7 @@ pub fn widen_between_levels(
             between,
         ));
         for ((terms, bend), interval) in terms.iter_mut().zip(bends).zip(&network.intervals) {
-            terms.push((
-                signal,
-                (bend / (1.0 - AT_LEVELS) / interval.unit).min(1e30),
-            ));
+            terms.push((signal, (bend / (1.0 - AT_LEVELS) / interval.unit).min(1e30)));
         }
     }
     for (k, terms) in terms.into_iter().enumerate().filter(|(_, terms)| terms.len() > 1) {

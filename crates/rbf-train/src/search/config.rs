@@ -100,6 +100,8 @@ pub struct SearchConfig {
     pub max_parameters: Option<usize>,
     /// So many of those are spent on the [features](crate::Features).
     pub reserved_parameters: usize,
+    /// Whether the model will run in f32. It is then fitted and judged for that.
+    pub in_f32: bool,
     /// Growth stops once the held-out RMSE of every target is at most this.
     pub goal_rmse: Option<f64>,
     /// How much time to spend.
@@ -203,6 +205,12 @@ impl Search {
 
     pub(super) fn meets_goal(&self, rmse: &[f64]) -> bool {
         self.config.goal_rmse.is_some_and(|goal| rmse.iter().all(|&rmse| rmse <= goal))
+    }
+
+    /// Whether the folds' kriged models are thinned like the one to save. That takes long, and costs
+    /// little of the error unless the size or the digits are limited.
+    pub(crate) fn thins_folds(&self) -> bool {
+        self.config.max_parameters.is_some() || self.config.in_f32
     }
 
     /// The error that nothing fits into `max_parameters`.

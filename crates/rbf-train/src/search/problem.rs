@@ -64,11 +64,12 @@ impl<'a> Problem<'a> {
     pub fn new(
         (search, constraints): (&'a Search, &'a Constraints),
         study: &'a Study<'a>,
-        judge: Judge<'a>,
+        mut judge: Judge<'a>,
         targets: &[usize],
         refits: bool,
         monitor: Monitor<'a>,
     ) -> Result<Self, Error> {
+        judge.in_f32 = search.config.in_f32;
         let all = if refits {
             study.observations().with_targets(targets)
         } else {

@@ -12,13 +12,13 @@ use std::time::{Duration, Instant};
 const ROW: [f64; 2] = [0.25, -0.5];
 
 /// A folder that holds an export and the program that calls it.
-struct Project(tempfile::TempDir);
+pub struct Project(tempfile::TempDir);
 
 impl Project {
-    fn new(export: &Export, caller: &str, text: &str) -> Self {
+    pub fn new(export: &Export, caller: &str, text: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let files = export.files.iter().map(|file| (&*file.name, &*file.text));
-        for (name, text) in files.chain([(caller, text)]) {
+        let files = export.contents();
+        for (name, text) in files.chain([(caller, text.as_bytes())]) {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
         Self(folder)
@@ -32,14 +32,14 @@ impl Project {
     }
 
     #[track_caller]
-    fn output(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> String {
+    pub fn output(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> String {
         let finished = self.run(program, arguments);
         assert!(finished.success, "{}", finished.output);
         finished.output
     }
 }
 
-fn skip(missing: &str) {
+pub fn skip(missing: &str) {
     assert!(std::env::var_os("RBF_REQUIRE_TOOLS").is_none(), "{missing} was not found");
     eprintln!("SKIPPED: {missing} was not found");
 }
@@ -71,8 +71,7 @@ for each in rows + [pd.Series(row, index) for index in ([0, 1], [1, 0], [7, 9])]
 "#
     );
     let project = Project::new(&gain("python", Precision::F64), "caller.py", &caller);
-    let mut pythons = which::which_all("python3").unwrap();
-    match pythons.find(|python| project.run(python, "-c __import__('pandas')").success) {
+    match rbf_verify::python_with(&["pandas"]) {
         Some(python) => assert_results(&project.output(python, "caller.py"), 7, 1e-12),
         None => skip("a python3 with pandas"),
     }
@@ -160,6 +159,12 @@ int main(void) {{
         .map(|precision| Project::new(&gain("c", precision), "caller.c", &caller));
     let refusal = double.run("avr-gcc", "-mmcu=atmega328p -c gain.c");
     assert!(!refusal.success && refusal.output.contains("--precision f32"), "{refusal:?}");
-    single.output("avr-gcc", build);
-    assert_results(&single.output("simavr", "-m atmega328p -f 16000000 uno.elf"), 1, 1e-5);
+    let tables = crate::forms::in_tables(&models::shared_width(), "gain", Precision::F32);
+    for project in [single, Project::new(&tables, "caller.c", &caller)] {
+        project.output("avr-gcc", build);
+        assert_results(&project.output("simavr", "-m atmega328p -f 16000000 uno.elf"), 1, 1e-5);
+        // The constants stay in flash: nothing is copied to RAM at the start.
+        project.output("avr-gcc", "-mmcu=atmega328p -Os -c gain.c");
+        assert!(!project.output("avr-nm", "gain.o").contains("__do_copy_data"));
+    }
 }

@@ -5,11 +5,12 @@
 //! package registry has.
 
 mod callers;
+mod forms;
 mod models;
 mod names;
 mod ports;
 
-use rbf_codegen::{Export, Language, Options, Precision, Testbench};
+use rbf_codegen::{Export, Language, Layout, Options, Precision, Testbench};
 use rbf_core::Network;
 use rbf_hdl::PortFormat;
 use rbf_verify::{Status, Verdict};
@@ -22,7 +23,18 @@ fn export(
     precision: Precision,
     ports: PortFormat,
 ) -> Export {
-    let options = Options { precision, testbench: Testbench::Quick, ..Options::named(name) };
+    export_as(model, (language, Layout::Unrolled), name, precision, ports)
+}
+
+fn export_as(
+    model: &Network,
+    (language, layout): (Language, Layout),
+    name: &str,
+    precision: Precision,
+    ports: PortFormat,
+) -> Export {
+    let options =
+        Options { precision, layout, testbench: Testbench::Quick, ..Options::named(name) };
     rbf_hdl::export(model, language, &options, ports).unwrap()
 }
 
@@ -53,26 +65,37 @@ fn assert_agrees(language: Language, export: &Export, tolerance: f64) {
     }
 }
 
-fn assert_agrees_in_f64(language: Language, name: &str, model: &Network, ports: PortFormat) {
-    let parity = if language.is_hdl() { 1.0 } else { 1e-12 };
-    assert_agrees(language, &export(model, language, name, Precision::F64, ports), parity);
+fn parity(language: Language) -> f64 {
+    if language.is_hdl() { 1.0 } else { 1e-12 }
 }
 
-fn every_model_agrees(language: Language) {
+fn assert_agrees_in_f64(language: Language, name: &str, model: &Network, ports: PortFormat) {
+    assert_agrees(
+        language,
+        &export(model, language, name, Precision::F64, ports),
+        parity(language),
+    );
+}
+
+fn every_model_agrees(language: Language, layout: Layout) {
     for (name, model, ports) in models::matrix() {
-        assert_agrees_in_f64(language, name, &model, ports);
+        assert_agrees(
+            language,
+            &export_as(&model, (language, layout), name, Precision::F64, ports),
+            parity(language),
+        );
     }
     for (name, model) in models::for_f32().iter().filter(|_| language.supports_f32()) {
         assert_agrees(
             language,
-            &export(model, language, name, Precision::F32, PortFormat::default()),
+            &export_as(model, (language, layout), name, Precision::F32, PortFormat::default()),
             2e-5,
         );
     }
 }
 
 /// The source of a model with one weight changed, under the testbench of the original.
-fn a_changed_weight_fails(language: Language) {
+fn a_changed_weight_fails(language: Language, layout: Layout) {
     let model = models::shared_width();
     let mut spec = model.clone().into_spec();
     let mut block = spec.nodes[0].operation.bumps().unwrap().clone().into_spec();
@@ -81,8 +104,9 @@ fn a_changed_weight_fails(language: Language) {
     for precision in
         [Precision::F64, Precision::F32].into_iter().take(1 + usize::from(language.supports_f32()))
     {
-        let [mut original, mut changed] = [&model, &spec.clone().check().unwrap()]
-            .map(|model| export(model, language, "gain", precision, PortFormat::default()));
+        let [mut original, mut changed] = [&model, &spec.clone().check().unwrap()].map(|model| {
+            export_as(model, (language, layout), "gain", precision, PortFormat::default())
+        });
         *changed.files.last_mut().unwrap() = original.files.pop().unwrap();
         if let Some(verdict) = run(language, &changed) {
             assert!(
@@ -103,12 +127,12 @@ macro_rules! in_each_language {
 
             #[test]
             fn every_model_agrees() {
-                crate::every_model_agrees(language());
+                crate::every_model_agrees(language(), Default::default());
             }
 
             #[test]
             fn a_changed_weight_fails() {
-                crate::a_changed_weight_fails(language());
+                crate::a_changed_weight_fails(language(), Default::default());
             }
 
             #[test]

@@ -44,9 +44,7 @@ fn monotone_truths_are_kept_by_proof_at_no_cost_in_error() {
         (1, |x| (8.0 * x[0]).tanh()),
         (2, |x| (x[0] + 1.0) * (1.0 - x[1]) / 2.0 + (5.0 * x[0]).tanh()),
         (4, |x| (2.0 * (x[0] - x[1] + x[2])).tanh() + x[3].max(0.0)),
-        (8, |x| {
-            (5.0 * x[0]).tanh() - x[1] + x[2..].iter().sum::<f64>().exp().ln_1p() / 2.0
-        }),
+        (8, |x| (5.0 * x[0]).tanh() - x[1] + x[2..].iter().sum::<f64>().exp().ln_1p() / 2.0),
     ];
     for (dim, truth) in truths {
         let [train, test] = [(1, 300), (2, 4000)]

@@ -69,8 +69,7 @@ fn trial<'a>(
     mut judged: Judged,
     (model, miss): (Model, f64),
 ) -> Result<Trial<'a>, Error> {
-    // The folds' models are thinned only under a budget, as that takes long and costs little of the error.
-    if problem.search.config.max_parameters.is_none() {
+    if !problem.search.thins_folds() {
         judged.errors = problem.judge.scaled(&judged.errors, (1.0 + miss).sqrt());
     }
     let mut trial = problem.finished_by(judged, move || Ok(model.clone()));
@@ -248,9 +247,9 @@ impl Transform {
                 if refits { FOLD_STEPS } else { 0 },
             );
             let process = Process::fit(points, process.covariance.clone(), steps, problem.monitor)?;
-            match problem.search.config.max_parameters {
-                Some(_) => Ok(self.thinned(problem, &process)?.0),
-                None => self.model(problem, &process, &process.atoms()),
+            match problem.search.thins_folds() {
+                true => Ok(self.thinned(problem, &process)?.0),
+                false => self.model(problem, &process, &process.atoms()),
             }
         };
         let (models, Self { log_target, log_inputs, .. }) =

@@ -151,9 +151,10 @@ pub fn select(process: &Process, search: &Search) -> Option<Selection> {
         column.iter_mut().zip(&probes.weights).for_each(|(value, weight)| *value *= weight);
     }
     // Weights that cancel lose digits. They cost as much as their rounding would in f32, or, where
-    // the mean is known far better than f32 could give it, in a precision that can.
+    // the mean is known far better than f32 could give it and f64 may be used, in a precision that can.
     let size = values.col(0).norm_l2();
-    let for_rounding = (1e-4 * (all as f64).sqrt()).clamp(1e-13 * size, 1e-7 * size);
+    let finest = if search.config.in_f32 { 1e-7 } else { 1e-13 };
+    let for_rounding = (1e-4 * (all as f64).sqrt()).clamp(finest * size, 1e-7 * size);
     let whole_square: f64 = whole.terms.iter().map(|term| term.1 * term.1).sum();
     let thinning = Thinning {
         search,
@@ -175,8 +176,8 @@ pub fn select(process: &Process, search: &Search) -> Option<Selection> {
         best = if other.loss < best.loss { other } else { best };
     }
     let whole_size: f64 = whole.terms.iter().map(|term| thinning.cost(term.0)).sum();
-    let is_better = best.loss < search.penalized_loss(1.0, whole_size as usize)
-        || search.config.max_parameters.is_some();
+    let is_better =
+        best.loss < search.penalized_loss(1.0, whole_size as usize) || search.thins_folds();
     is_better.then(|| {
         let (columns, target) = thinning.system(&best.chosen, all);
         Selection {

@@ -1,10 +1,9 @@
-//! The activations and the softmax.
+//! The activations.
 
-use super::{Builder, T, TOTAL, one, scaled, shifted, times};
+use super::{Builder, T, T1, one, scaled, shifted, times};
 use crate::program::{Expression, Function, Variable};
 use rbf_core::Activation;
 
-const T1: Variable = Variable("t", 1);
 const T2: Variable = Variable("t", 2);
 
 /// Several languages have no `erf`. The normal distribution's tail beyond `a >= 0` is
@@ -42,7 +41,7 @@ impl Builder {
         };
         let hardsigmoid = |builder: &mut Self, target: Variable| {
             builder.set(target, y * (1.0 / 6.0) + 0.5);
-            builder.clamp(target, target, [0.0, 1.0]);
+            builder.clamp(target, target, [0.0, 1.0].map(Into::into));
         };
         match activation {
             Activation::Identity => {}
@@ -100,7 +99,7 @@ impl Builder {
                 self.activate(Activation::Softplus, y);
                 self.set(y, -y);
             }
-            Activation::Hardtanh => self.clamp(y, y, [-1.0, 1.0]),
+            Activation::Hardtanh => self.clamp(y, y, [-1.0, 1.0].map(Into::into)),
             Activation::Hardswish => {
                 hardsigmoid(self, T);
                 self.set(y, y * T);
@@ -123,20 +122,5 @@ impl Builder {
         self.set(tail, shifted(times(NORMAL_TAIL[0], T2), NORMAL_TAIL[1]));
         NORMAL_TAIL[2..].iter().for_each(|&c| self.set(tail, shifted(tail * T2, c)));
         self.set(tail, tail * Expression::call(Function::Exp, -(times(0.5, a) * a)));
-    }
-
-    pub fn softmax(&mut self, logits: &[Variable], outputs: &[Variable]) {
-        self.paragraph(Some(
-            "The probability of each class, relative to the likeliest so that nothing overflows"
-                .into(),
-        ));
-        self.set(T, logits[0]);
-        logits[1..].iter().for_each(|&logit| self.choose(T, [T.into(), logit.into()], logit, T));
-        for (k, (&logit, &y)) in logits.iter().zip(outputs).enumerate() {
-            self.set(y, Expression::call(Function::Exp, logit - T));
-            self.set(TOTAL, if k == 0 { y.into() } else { TOTAL + y });
-        }
-        self.set(T, one() / TOTAL);
-        outputs.iter().for_each(|&y| self.set(y, y * T));
     }
 }

@@ -1,0 +1,344 @@
+//! The layout `tables`: one array of constants, and a list of steps that each loop over a piece of it.
+//!
+//! All steps work in one array, which holds the signals and then room for a layer's inputs. Each
+//! takes its constants from where the last one stopped, so it needs no address of its own.
+
+pub mod c;
+mod footprint;
+pub mod rust;
+mod text;
+
+pub use footprint::Footprint;
+
+use crate::arrays::{Arrays, Bumps, Core, Formula, Layer, Map};
+use crate::names::inert;
+use rbf_core::Matrix;
+
+/// So many centres may be worked on at once. A step reads that far past its constants, and ignores what it finds.
+pub const MOST_LANES: usize = 16;
+/// Up to so many steps are calls, which a compiler can fold. More are numbers in a list, which is smaller.
+const MOST_CALLS: usize = 12;
+
+/// A function that steps call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Routine {
+    /// From, to, count.
+    Copy,
+    /// At, count; with so many constants for each.
+    Map(Formula, usize),
+    /// From, to, inputs, outputs, and 1 to add to what is there plus 2 for a bias.
+    Product,
+    /// From, to, inputs, outputs, centres, and 1 if they share one sharpness.
+    Bumps { reduction: Reduction, is_per_axis: bool },
+    /// From, to, columns, rows.
+    Gather,
+    /// From, to, count.
+    Softmax,
+}
+
+/// What is made of the bumps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reduction {
+    Sum,
+    Mean,
+    Nearest,
+}
+
+impl Routine {
+    /// The name of its kind. Two reaches have the same.
+    pub fn kind(self) -> String {
+        match self {
+            Self::Map(formula, _) => format!("map_{}", formula.name()),
+            Self::Bumps { .. } => self.section().1.join("_"),
+            _ => self.section().0.into(),
+        }
+    }
+
+    /// How many of its operands are places in the work array, and how many there are in all.
+    pub fn operands(self) -> [usize; 2] {
+        match self {
+            Self::Copy | Self::Softmax => [2, 3],
+            Self::Map(..) => [1, 2],
+            Self::Product => [2, 5],
+            Self::Bumps { .. } => [2, 6],
+            Self::Gather => [2, 4],
+        }
+    }
+}
+
+pub struct Step {
+    /// Its place among the routines.
+    pub routine: usize,
+    pub operands: Vec<usize>,
+    pub constants: Vec<f64>,
+    /// The layer that it is the first step of.
+    pub layer: Option<String>,
+}
+
+pub struct Tables {
+    pub routines: Vec<Routine>,
+    pub steps: Vec<Step>,
+    pub work_len: usize,
+    /// The most outputs that one layer's bumps have.
+    pub most_sums: usize,
+    /// The place of each output in the work array. The inputs come first there.
+    pub outputs: Vec<usize>,
+}
+
+impl Tables {
+    /// `arrays` must be in base two.
+    pub fn new(arrays: &Arrays) -> Self {
+        let mut tables = Self {
+            routines: vec![Routine::Copy],
+            steps: Vec::new(),
+            work_len: arrays.signals,
+            most_sums: 1,
+            outputs: arrays.outputs.clone(),
+        };
+        for layer in &arrays.layers {
+            let first = tables.steps.len();
+            tables.add_layer(layer, arrays.signals);
+            tables.steps[first].layer = Some(inert(&layer.name));
+        }
+        tables
+    }
+
+    fn add_layer(
+        &mut self,
+        Layer { sources, before, core, after, outputs, .. }: &Layer,
+        mut free: usize,
+    ) {
+        let (dim, y) = (sources.len(), outputs.start);
+        let is_in_place =
+            before.is_empty() && sources.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+        let u = match core {
+            Core::Pass => y,
+            _ if is_in_place => sources[0],
+            _ => self.claim(&mut free, dim),
+        };
+        let mut to = u;
+        for run in sources.chunk_by(|a, b| a + 1 == *b).filter(|_| u != sources[0]) {
+            self.push(Routine::Copy, vec![run[0], to, run.len()], Vec::new());
+            to += run.len();
+        }
+        before.iter().for_each(|map| self.add_map(map, u));
+        match core {
+            Core::Pass => {}
+            Core::Gather(rows) => self.push(
+                Routine::Gather,
+                vec![u, y, rows.columns(), rows.rows()],
+                rows.values().into(),
+            ),
+            Core::Softmax => self.push(Routine::Softmax, vec![u, y, dim], Vec::new()),
+            Core::Nearest(bumps, _) => self.add_bumps(bumps, Reduction::Nearest, [u, y], free),
+            Core::Sum { bumps, linear, bias } => {
+                if let Some(bumps) = bumps {
+                    self.add_bumps(
+                        bumps,
+                        if bumps.normalize { Reduction::Mean } else { Reduction::Sum },
+                        [u, y],
+                        free,
+                    );
+                }
+                let none = Matrix::zeros(bias.len(), 0);
+                self.add_product(linear.as_ref().unwrap_or(&none), [u, y], bumps.is_some(), bias);
+            }
+        }
+        after.iter().for_each(|map| self.add_map(map, y));
+    }
+
+    /// The first of `len` places from `free` on.
+    fn claim(&mut self, free: &mut usize, len: usize) -> usize {
+        self.work_len = self.work_len.max(*free + len);
+        std::mem::replace(free, *free + len)
+    }
+
+    fn add_map(&mut self, Map { formula, lanes }: &Map, mut at: usize) {
+        for run in lanes.chunk_by(|a, b| a.is_some() == b.is_some()) {
+            if let Some(first) = &run[0] {
+                self.push(
+                    Routine::Map(*formula, first.len()),
+                    vec![at, run.len()],
+                    run.iter().flatten().flatten().copied().collect(),
+                );
+            }
+            at += run.len();
+        }
+    }
+
+    fn add_product(&mut self, matrix: &Matrix, [from, to]: [usize; 2], adds: bool, bias: &[f64]) {
+        let bias = if bias.iter().all(|&bias| bias == 0.0) { &[] } else { bias };
+        let constants =
+            matrix.iter().enumerate().flat_map(|(k, row)| row.iter().chain(bias.get(k)));
+        let (constants, mode): (Vec<f64>, _) =
+            (constants.copied().collect(), usize::from(adds) + 2 * usize::from(!bias.is_empty()));
+        if !constants.is_empty() {
+            self.push(
+                Routine::Product,
+                vec![from, to, matrix.columns(), matrix.rows(), mode],
+                constants,
+            );
+        }
+    }
+
+    /// Centres and sharpnesses are stored input by input, so that neighbours in memory are worked on alike.
+    fn add_bumps(
+        &mut self,
+        bumps: &Bumps,
+        reduction: Reduction,
+        [mut v, y]: [usize; 2],
+        mut free: usize,
+    ) {
+        let dim = bumps.centers.columns();
+        if let Some(reach) = &bumps.reach {
+            let kept = self.claim(&mut free, dim);
+            self.push(Routine::Copy, vec![std::mem::replace(&mut v, kept), kept, dim], Vec::new());
+            self.add_map(reach, v);
+        }
+        if let Some(rotation) = &bumps.rotation {
+            let rotated = self.claim(&mut free, dim);
+            self.add_product(rotation, [std::mem::replace(&mut v, rotated), rotated], false, &[]);
+        }
+        let by_column = |matrix: &Matrix| {
+            (0..matrix.columns())
+                .flat_map(|j| matrix.iter().map(move |row| row[j]))
+                .collect::<Vec<_>>()
+        };
+        let outputs = if reduction == Reduction::Nearest { 0 } else { bumps.weights.rows() };
+        let constants = [
+            &by_column(&bumps.centers)[..],
+            &by_column(&bumps.sharpness),
+            &bumps.weights.values()[..outputs * bumps.count()],
+        ]
+        .concat();
+        self.most_sums = self.most_sums.max(outputs);
+        let is_shared = usize::from(bumps.sharpness.values().len() == 1);
+        self.push(
+            Routine::Bumps { reduction, is_per_axis: bumps.is_per_axis() },
+            vec![v, y, dim, outputs, bumps.count(), is_shared],
+            constants,
+        );
+    }
+
+    fn push(&mut self, routine: Routine, operands: Vec<usize>, constants: Vec<f64>) {
+        let known = self.routines.iter().position(|&own| own == routine);
+        self.routines.extend(known.is_none().then_some(routine));
+        self.steps.push(Step {
+            routine: known.unwrap_or(self.routines.len() - 1),
+            operands,
+            constants,
+            layer: None,
+        });
+    }
+
+    /// What a routine is called, after the model's name and an underscore.
+    pub fn name_of(&self, routine: usize) -> String {
+        let kind = self.routines[routine].kind();
+        match self.routines[..routine].iter().filter(|earlier| earlier.kind() == kind).count() {
+            0 => kind,
+            earlier => format!("{kind}{}", earlier + 1),
+        }
+    }
+
+    /// The bits of each number in the list of steps, unless they are calls.
+    pub fn list_bits(&self) -> Option<usize> {
+        let greatest = self
+            .steps
+            .iter()
+            .flat_map(|step| &step.operands)
+            .max()
+            .map_or(0, |&own| own.max(self.routines.len()));
+        (self.steps.len() > MOST_CALLS)
+            .then(|| [8, 16].into_iter().find(|bits| greatest >> bits == 0).unwrap_or(32))
+    }
+
+    /// How many numbers that list has.
+    pub fn list_len(&self) -> usize {
+        self.steps.iter().map(|step| 1 + step.operands.len()).sum()
+    }
+
+    /// Its lines: each step's routine and operands.
+    pub fn list_lines(&self) -> Vec<String> {
+        let line = |step: &Step| {
+            let numbers: String = [step.routine]
+                .iter()
+                .chain(&step.operands)
+                .map(|number| format!("{number}, "))
+                .collect();
+            format!("{numbers}// {}", self.title(step))
+        };
+        self.steps.iter().map(line).collect()
+    }
+
+    pub fn constant_count(&self) -> usize {
+        self.steps.iter().map(|step| step.constants.len()).sum()
+    }
+
+    /// The lines of the array of constants, which must be declared with room for its overhang.
+    pub fn constant_lines(&self, literal: impl Fn(f64) -> String) -> Vec<String> {
+        let (mut lines, mut layer) = (Vec::new(), "");
+        for step in &self.steps {
+            layer = step.layer.as_deref().unwrap_or(layer);
+            lines.extend(
+                (!step.constants.is_empty())
+                    .then(|| format!("// {layer}: {}", self.name_of(step.routine))),
+            );
+            lines.extend(
+                step.constants.chunks(6).map(|line| {
+                    line.iter().map(|&c| literal(c) + ",").collect::<Vec<_>>().join(" ")
+                }),
+            );
+        }
+        lines
+    }
+
+    fn title(&self, step: &Step) -> String {
+        let layer = step.layer.as_ref().map(|layer| format!(", the first step of {layer}"));
+        self.name_of(step.routine) + &layer.unwrap_or_default()
+    }
+
+    /// Each run of outputs that lie side by side: its place in the work array, its place among the outputs, and its length.
+    pub fn output_runs(&self) -> Vec<[usize; 3]> {
+        let runs = self.outputs.chunk_by(|a, b| a + 1 == *b);
+        runs.scan(0, |next, run| {
+            Some([run[0], std::mem::replace(next, *next + run.len()), run.len()])
+        })
+        .collect()
+    }
+
+    /// Whether any routine calls the power of two, the exponential, and the logarithm.
+    pub fn needs(&self) -> [bool; 3] {
+        let mut all = crate::OperationCount::default();
+        for routine in &self.routines {
+            match routine {
+                Routine::Map(formula, _) => {
+                    formula.assignments().iter().for_each(|assignment| all.add(assignment))
+                }
+                Routine::Softmax => all.exponentials += 1,
+                _ => {}
+            }
+        }
+        let has_bumps = self.routines.iter().any(|own| matches!(own, Routine::Bumps { reduction, .. } if *reduction != Reduction::Nearest));
+        [has_bumps || all.exponentials > 0, all.exponentials > 0, all.logarithms > 0]
+    }
+}
+
+impl Routine {
+    /// The section with its text, and the conditions that hold in it.
+    pub fn section(self) -> (&'static str, Vec<&'static str>) {
+        match self {
+            Self::Copy => ("copy", Vec::new()),
+            Self::Map(_, constants) => ("map", ["first", "second"][..constants].into()),
+            Self::Product => ("product", Vec::new()),
+            Self::Bumps { reduction, is_per_axis } => (
+                "bumps",
+                vec![
+                    ["sum", "mean", "nearest"][reduction as usize],
+                    if is_per_axis { "axes" } else { "round" },
+                ],
+            ),
+            Self::Gather => ("gather", Vec::new()),
+            Self::Softmax => ("softmax", Vec::new()),
+        }
+    }
+}
