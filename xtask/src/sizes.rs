@@ -33,11 +33,15 @@ pub fn models() -> Result<Vec<Network>> {
     let (random, mut models) =
         (&mut Random::new(1), vec![mixed_network(false), mixed_network(true)]);
     let mut spec = mixed_network(false).into_spec();
-// With every signal shown, the flags of unseen levels are computed too.
-let shown = |signal: usize| rbf_core::Output { name: signal.to_string(), range: None, signal };
-spec.outputs = (spec.inputs.len()..models[0].signal_count()).map(shown).collect();
-models.push(spec.check()?);
-for (shape, normalize, outputs) in
+    // With every signal shown, the flags of unseen levels are computed too.
+    let shown = |signal: usize| rbf_core::Output {
+        name: signal.to_string(),
+        range: Some([0.0, 1.0]),
+        signal,
+    };
+    spec.outputs = (spec.inputs.len()..models[0].signal_count()).map(shown).collect();
+    models.push(spec.check()?);
+    for (shape, normalize, outputs) in
         (0..8).map(|bits| ([Shape::Round, Shape::Rotated][bits & 1], bits & 2 > 0, 1 + bits / 4))
     {
         for warp in [false, true] {
@@ -90,7 +94,13 @@ pub fn run() -> Result<()> {
             {
                 let [_, size, _, name] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
                 let size = size.parse::<usize>()?.next_multiple_of(4);
-                if ["model", "table.", "steps."].iter().any(|start| name.starts_with(start)) {
+                if name == "__divdf3" {
+                    keep("division".into(), size);
+                }
+                if ["model", "table.", "steps.", "__divdf3"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
+                {
                     library = library.saturating_sub(size);
                 }
                 if let Some(name) =

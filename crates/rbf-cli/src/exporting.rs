@@ -4,8 +4,8 @@ use crate::console;
 use crate::extras::ExtraArgs;
 use anyhow::{Context, Result, anyhow};
 use rbf::{
-    Export, ExportOptions, JavaPackage, Layout, Model, PortFormat, Precision, Written, rounded,
-    rounded_up,
+    Export, ExportOptions, JavaPackage, Language, Layout, Model, PortFormat, Precision,
+    SearchOptions, Written, rounded, rounded_up,
 };
 use std::path::Path;
 
@@ -31,13 +31,7 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    /// The precision and the layout that a fit has been made for.
-    pub fn as_fitted(search: &rbf::SearchOptions) -> Self {
-        let layout = if search.max_flash.is_some() { Layout::Tables } else { Layout::Unrolled };
-        Self { precision: search.settled_precision(), layout, ..Self::default() }
-    }
-
-    pub fn languages(&self, lists: &[String]) -> Result<Vec<rbf::Language>> {
+    pub fn languages(&self, lists: &[String]) -> Result<Vec<Language>> {
         Ok(rbf::languages_in(lists, self.precision, self.layout)?)
     }
 
@@ -69,25 +63,42 @@ pub fn with_port_advice(error: rbf::Error, command: &[&str]) -> anyhow::Error {
     }
 }
 
-/// Exports a model that `fit` or `grow` has saved, into its folder.
+/// Exports a model that `fit` or `grow` has saved, into its folder. Each language gets the
+/// precision and the layout that the fit was for, if it has them.
 pub fn write_beside(
     model: &Model,
     path: &Path,
     lists: &[String],
-    source: &SourceArgs,
+    search: &SearchOptions,
 ) -> Result<()> {
-    let (languages, folder) = (source.languages(lists)?, path.parent().unwrap_or(Path::new("")));
+    let (languages, folder) =
+        (rbf::languages(lists, Precision::F64)?, path.parent().unwrap_or(Path::new("")));
     let (path_text, folder_text) = (path.to_string_lossy(), folder.to_string_lossy());
     let mut command = vec!["rbf", "export", &path_text];
     command.extend(languages.iter().flat_map(|language| ["--lang", language.name()]));
     if !folder_text.is_empty() {
         command.extend(["-o", &folder_text]);
     }
-    let options = source.options(path);
-    let written = model
-        .write_exports(&languages, &options, folder)
-        .map_err(|error| with_port_advice(error, &command));
-    announce(model, &options, &written.context(path_text.to_string())?)
+    let options = |language: &Language| ExportOptions {
+        precision: if language.supports_f32() {
+            search.settled_precision()
+        } else {
+            Precision::F64
+        },
+        layout: if language.supports_tables() && search.max_flash.is_some() {
+            Layout::Tables
+        } else {
+            Layout::Unrolled
+        },
+        ..SourceArgs::default().options(path)
+    };
+    languages.chunk_by(|a, b| options(a) == options(b)).try_for_each(|alike| {
+        let options = options(&alike[0]);
+        let written = model
+            .write_exports(alike, &options, folder)
+            .map_err(|error| with_port_advice(error, &command));
+        announce(model, &options, &written.context(path_text.to_string())?)
+    })
 }
 
 /// Says which files were written, under which name, and what f32 costs.
@@ -118,10 +129,12 @@ pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Resu
     {
         let (name, error) = (&output.name, rounded(error, 2));
         let proven = bounds
-            .map(|bounds| format!("; it is proven to be at most {}", rounded_up(bounds[k])))
+            .map(|bounds| {
+                format!("the error of f32 is proven to be at most {}; ", rounded_up(bounds[k]))
+            })
             .unwrap_or_default();
         console::print(format_args!(
-            "{name}: in a sample of the input ranges, the largest error of f32 against f64 is {error}{proven}"
+            "{name}: {proven}in a sample of the input ranges, the largest error of f32 against f64 is {error}"
         ))?;
     }
     Ok(())

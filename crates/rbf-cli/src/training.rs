@@ -1,7 +1,7 @@
 //! What `fit` and `grow` share: their arguments, their log, and saving the result.
 
 use crate::console::{self, Progress};
-use crate::exporting::{SourceArgs, write_beside};
+use crate::exporting::write_beside;
 use crate::table::TableArgs;
 use anyhow::{Result, bail};
 use rbf::{
@@ -76,8 +76,7 @@ impl TrainingArgs {
         method: fn(&Training<'_>) -> Result<(Model, Report), rbf::Error>,
     ) -> Result<()> {
         let (path, options) = (self.checked_model_path()?, complete(self.options()?));
-        let source = SourceArgs::as_fitted(&options.search);
-        source.languages(&self.export)?;
+
         let (table, dev) =
             (self.format.table(&self.table), self.dev.as_ref().map(|dev| self.format.table(dev)));
         let progress = Progress::new("reading");
@@ -99,7 +98,7 @@ impl TrainingArgs {
         model.save(&path)?;
         console::log(format_args!("wrote {}", path.display()));
         // The summary is printed even if the export is refused, and a closed pipe cannot cost the export.
-        let exported = write_beside(&model, &path, &self.export, &source);
+        let exported = write_beside(&model, &path, &self.export, &options.search);
         exported.and(match report.attempts().filter(|_| self.verbose) {
             _ if self.json => console::print_json(&report.to_json()),
             Some(attempts) => console::print(format_args!("{attempts}\n{report}")),
@@ -155,6 +154,7 @@ impl TrainingArgs {
         let inputs = [Some(&self.table), self.dev.as_ref(), self.config.as_ref()];
         rbf_io::check_output(&path, inputs.into_iter().flatten().map(PathBuf::as_path))?;
         ModelFormat::of(&path)?;
+        rbf::languages(&self.export, rbf::Precision::F64)?;
 
         Ok(path)
     }

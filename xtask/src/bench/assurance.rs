@@ -2,7 +2,7 @@
 
 use super::peers::{Peers, number};
 use super::print_table;
-use super::product::{DATA_SETS, Product, read, sets_in, simulated};
+use super::product::{DATA_SETS, Product, fit_with, read, sets_in, simulated};
 use super::summary::summaries;
 use crate::shell::scratch;
 use anyhow::{Context, Result, ensure};
@@ -11,19 +11,8 @@ use rbf_fixtures::{Random, to_csv};
 use std::path::Path;
 use std::time::Instant;
 
-fn target_of(table: &Path) -> Result<String> {
-    let text = std::fs::read_to_string(table)?;
-    Ok(text
-        .lines()
-        .next()
-        .and_then(|header| header.rsplit(',').next())
-        .context("no header")?
-        .into())
-}
-
 fn default_fit(folder: &Path, name: &str) -> Result<Model> {
-    let train = folder.join(format!("{name}_train.csv"));
-    Ok(rbf::fit(&Table::file(&train), &Options::for_target(&target_of(&train)?))?.0)
+    fit_with(folder, name, Default::default())
 }
 
 /// For each row: whether its 90% interval holds it, and the width of that.

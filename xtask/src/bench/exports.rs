@@ -9,13 +9,18 @@ use rbf_fixtures::Random;
 use std::path::Path;
 use std::time::Instant;
 
-pub fn run(peers: &Peers) -> Result<()> {
+fn with_harnesses() -> Result<std::path::PathBuf> {
     let folder = scratch("bench/exports")?;
     for harness in ["time.c", "Time.java"] {
         std::fs::copy(root().join("xtask/harness").join(harness), folder.join(harness))?;
     }
+    Ok(folder)
+}
+
+pub fn run(peers: &Peers) -> Result<()> {
+    let folder = with_harnesses()?;
     c(peers, &folder)?;
-    layouts(&folder)?;
+
     java(&folder)?;
     let large = model(2000, 20)?;
     let mut table = Vec::new();
@@ -85,7 +90,8 @@ fn time_c(
         .try_fold(f64::INFINITY, |best, time: Result<f64>| time.map(|time| best.min(time)))
 }
 
-fn layouts(folder: &Path) -> Result<()> {
+pub fn layouts() -> Result<()> {
+    let folder = &with_harnesses()?;
     let (model, mut table) = (model(64, 8)?, Vec::new());
     write_rows(folder, 8)?;
     for precision in [Precision::F32, Precision::F64] {

@@ -4,6 +4,7 @@ mod accuracy;
 mod assurance;
 mod commands;
 mod cortex;
+mod deployment;
 mod exports;
 mod heuristics;
 mod kernels;
@@ -38,8 +39,12 @@ enum Suite {
     Kernels,
     /// Exported C beside a loop under gcc -O2, Java as the model grows, and exporting itself
     Exports,
+    /// Exported C in the layout `tables`, beside unrolled C
+    Layouts,
     /// Exported f32 C on an emulated Cortex-M4: agreement, flash and instructions
     Cortex,
+    /// Fits within 16,000 bytes of flash and for f32, and the proven rounding error beside a sweep
+    Deployment,
     /// One layer of 120 pairs on california16, beside XGBoost and TorchSONN's recorded errors
     Layer,
     /// The whole network on california16, over four seeds
@@ -79,6 +84,7 @@ impl Args {
             match suite {
                 Suite::Kernels => kernels::run(&peers()?)?,
                 Suite::Exports => exports::run(&peers()?)?,
+                Suite::Layouts => exports::layouts()?,
                 Suite::Growth => network::growth(self.data()?)?,
                 Suite::Accuracy => accuracy::run(&peers()?, self.data()?)?,
                 Suite::Mixed => accuracy::mixed(&peers()?, self.data()?)?,
@@ -90,6 +96,7 @@ impl Args {
                 Suite::Intervals => assurance::intervals(&peers()?, self.data()?)?,
                 Suite::Constraints => assurance::constraints(&peers()?)?,
                 Suite::Bounds => assurance::bounds(self.data()?)?,
+                Suite::Deployment => deployment::run(self.data()?)?,
                 Suite::Cortex => cortex::run()?,
                 Suite::Layer => network::layer(&peers()?, self.data()?)?,
                 Suite::Network => network::whole(&peers()?, self.data()?)?,

@@ -141,3 +141,16 @@ pub fn simulated(rows: usize, inputs: usize) -> Result<PathBuf> {
     file.commit()?;
     Ok(path)
 }
+
+/// A fit of a set's training file, whose last column is the target.
+pub fn fit_with(folder: &Path, name: &str, search: rbf::SearchOptions) -> Result<rbf::Model> {
+    let train = folder.join(format!("{name}_train.csv"));
+    let text = std::fs::read_to_string(&train)?;
+    let target =
+        text.lines().next().and_then(|header| header.rsplit(',').next()).context("no header")?;
+    Ok(rbf::fit(
+        &rbf::Table::file(&train),
+        &rbf::Options { search, ..rbf::Options::for_target(target) },
+    )?
+    .0)
+}

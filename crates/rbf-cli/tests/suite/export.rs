@@ -33,11 +33,40 @@ fn f32_prints_its_sampled_error() {
 }
 
 #[test]
+fn a_fit_for_a_budget_exports_tables_in_f32_where_a_language_has_them() {
+    let folder = Folder::new();
+    let out = folder
+        .ok("fit train.csv -t y -o gain.json --max-flash 3000 --effort quick --export c,python")
+        .out;
+    assert!(out.contains("bytes of flash") && out.contains("proven"), "{out}");
+    assert!(
+        folder.text("gain.h").contains("void gain_batch(const float *u")
+            && folder.path("gain.py").exists()
+    );
+    folder.fails("export gain.json --lang java --layout tables", &["no layout `tables`"]);
+}
+
+#[test]
+fn onnx_and_an_fmu_replace_only_earlier_exports_and_an_fmu_needs_no_compiler() {
+    let (folder, export) = (Folder::new(), "export block.yaml --lang onnx,fmu");
+    let run = Run::of(folder.command(export).env("PATH", folder.path("")));
+    assert!(
+        run.log.contains("only its sources") && folder.path("block.fmu").exists(),
+        "{}",
+        run.log
+    );
+    folder.ok(export);
+    folder.ok(export);
+    folder.write("block.onnx", "another model");
+    folder.fails(export, &["no export of rbf"]);
+}
+
+#[test]
 fn a_refusal_writes_nothing() {
     let folder = Folder::new();
     folder.fails(
         "export block.yaml --lang c,simulink -o out --testbench",
-        &["no Simulink counterpart", "matlab"],
+        &["no Simulink counterpart", "`fmu`", "matlab"],
     );
     folder.write("wide.yaml", "{centers: [[100000], [101000]], widths: 500, output_weights: [[1, 2]], bias: [0], inputs: [Pa]}");
     folder.fails(

@@ -36,6 +36,7 @@ pub fn source(
         ("ROW", &row),
         ("REAL", c.real()),
         ("LIST_WORD", list_word),
+        ("VECTORS", module.pick("8", "4")),
     ];
     text.words.extend(words.map(|(word, value)| (word, value.to_owned())));
     text.words.push(("BITS", module.pick("uint64_t", "uint32_t").into()));

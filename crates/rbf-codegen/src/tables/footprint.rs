@@ -40,8 +40,10 @@ impl Footprint {
             }
             _ => size(&routine.kind()),
         };
-        let helpers =
-            ["exp2", "exp", "ln"].into_iter().zip(tables.needs()).filter(|helper| helper.1);
+        let helpers = ["exp2", "exp", "ln", "division"]
+            .into_iter()
+            .zip(tables.needs())
+            .filter(|helper| helper.1);
         let routines: usize = tables
             .routines
             .iter()

@@ -306,20 +306,26 @@ impl Tables {
         .collect()
     }
 
-    /// Whether any routine calls the power of two, the exponential, and the logarithm.
-    pub fn needs(&self) -> [bool; 3] {
+    /// Whether any routine calls the power of two, the exponential and the logarithm, and whether any divides.
+    pub fn needs(&self) -> [bool; 4] {
         let mut all = crate::OperationCount::default();
         for routine in &self.routines {
             match routine {
                 Routine::Map(formula, _) => {
                     formula.assignments().iter().for_each(|assignment| all.add(assignment))
                 }
-                Routine::Softmax => all.exponentials += 1,
+                Routine::Softmax => (all.exponentials, all.divisions) = (1, 1),
+                Routine::Bumps { reduction: Reduction::Mean, .. } => all.divisions += 1,
                 _ => {}
             }
         }
         let has_bumps = self.routines.iter().any(|own| matches!(own, Routine::Bumps { reduction, .. } if *reduction != Reduction::Nearest));
-        [has_bumps || all.exponentials > 0, all.exponentials > 0, all.logarithms > 0]
+        [
+            has_bumps || all.exponentials > 0,
+            all.exponentials > 0,
+            all.logarithms > 0,
+            all.logarithms + all.divisions > 0,
+        ]
     }
 }
 

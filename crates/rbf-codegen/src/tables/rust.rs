@@ -10,7 +10,7 @@ pub fn source(module: &Module<'_>, tables: &Tables) -> String {
     let rust = Rust { module, prefix: String::new() };
     let mut text = Text::new(module, &rust, tables, include_str!("routines.rs.txt"));
     text.words.push(("REAL", module.pick("f64", "f32").into()));
-    let [has_power, has_exp, has_ln] = tables.needs();
+    let [has_power, has_exp, has_ln, _] = tables.needs();
     let helpers = [("lanes", true), ("exp2", has_power), ("exp", has_exp)];
     let mut body: String = helpers
         .into_iter()

@@ -119,7 +119,9 @@ for mode in ["ModelExchange", "CoSimulation"]:
     print(*(row[1] for row in result if row[0] % 0.5 == 0.375))
 "#;
     let output = Project::new(&fmu, "caller.py", caller).output(python, "caller.py");
-    let found: Vec<f64> = output.split_whitespace().map(|number| number.parse().expect(&output)).collect(); let held = [0.0, 0.5, 1.0].map(|x| plain_outputs(&model, &[x, 0.0])[0]);
+    let found: Vec<f64> =
+        output.split_whitespace().map(|number| number.parse().expect(&output)).collect();
+    let held = [0.0, 0.5, 1.0].map(|x| plain_outputs(&model, &[x, 0.0])[0]);
     rbf_fixtures::assert_close(&found, &held.repeat(2), 1e-9, output);
 }
 
@@ -153,7 +155,9 @@ fn the_error_of_f32_in_real_code_is_within_its_proven_bound() {
             .split_whitespace()
             .map(|number| number.parse().unwrap())
             .collect();
-        let expected: Vec<f64> = rbf_train::predict(&model, rbf_core::Rows::by_row(&rows.concat(), inputs).unwrap()).unwrap();
+        let expected: Vec<f64> =
+            rbf_train::predict(&model, rbf_core::Rows::by_row(&rows.concat(), inputs).unwrap())
+                .unwrap();
         for (k, bound) in export.f32_bounds.unwrap().into_iter().enumerate() {
             let worst = found
                 .iter()

@@ -2,6 +2,7 @@
 
 mod config;
 mod constraints;
+mod deployment;
 mod intervals;
 mod mixed;
 mod model;

@@ -1,0 +1,55 @@
+//! Fits for a microcontroller.
+
+use rbf::{ExportOptions, Layout, Model, Options, Precision, ProofOptions, Table};
+use rbf_fixtures::{Random, to_csv};
+
+fn fitted(
+    columns: &[Vec<f64>],
+    change: impl Fn(&mut rbf::SearchOptions),
+) -> Result<(Model, rbf::Report), rbf::Error> {
+    let (folder, mut options) = (tempfile::tempdir().unwrap(), Options::for_target("y"));
+    let path = folder.path().join("table.csv");
+    std::fs::write(&path, to_csv(columns)).unwrap();
+    change(&mut options.search);
+    rbf::fit(&Table::file(&path), &options)
+}
+
+#[test]
+fn a_model_fits_its_flash_or_the_budget_is_refused() {
+    let table = Random::new(1)
+        .table(300, 3, 0.01, |x| (3.0 * x[0]).sin() * (2.0 * x[1]).cos() + x[2] * x[0]);
+    let tables = ExportOptions {
+        precision: Precision::F32,
+        layout: Layout::Tables,
+        ..ExportOptions::named("model")
+    };
+    let flash = |model: &Model| {
+        model.export("c".parse().unwrap(), &tables).unwrap().footprint.unwrap().flash
+    };
+    let budget = flash(&fitted(&table, |_| {}).unwrap().0) - 300;
+    let (model, report) = fitted(&table, |search| search.max_flash = Some(budget)).unwrap();
+    assert!(flash(&model) <= budget && report.footprint.unwrap().flash == flash(&model));
+    assert!(report.errors[0].rmse < 0.2, "{report}");
+    let refusal = fitted(&table, |search| search.max_flash = Some(100)).unwrap_err().to_string();
+    assert!(refusal.contains("max_flash") && refusal.contains("at least"), "{refusal}");
+}
+
+#[test]
+fn a_fit_for_f32_keeps_its_digits_and_its_bounds_allow_for_the_rest() {
+    let table = Random::new(2).table(120, 2, 0.0, |x| (x[0] + 0.5 * x[1]).sin() + x[0] * x[1]);
+    let (model, report) = fitted(&table, |search| search.precision = Some(Precision::F32)).unwrap();
+    let sampled = report.f32_errors.unwrap()[0];
+    assert!(sampled < 1e-3 && report.errors[0].rmse < 1e-3, "{sampled} {:?}", report.errors);
+    let [double, single] = [Precision::F64, Precision::F32].map(|precision| {
+        model
+            .prove(&ProofOptions { precision, ..ProofOptions::default() })
+            .unwrap()
+            .outputs
+            .remove(0)
+    });
+    assert!(single.rounding.unwrap() >= sampled && double.rounding.is_none());
+    assert!(
+        single.bounds.upper >= double.bounds.upper + sampled
+            && single.bounds.lower <= double.bounds.lower - sampled
+    );
+}
