@@ -92,10 +92,9 @@ fn check_footprints(folder: &std::path::Path) -> Result<()> {
                 &Options { precision, layout: Layout::Tables, ..Options::named("model") },
             )?;
             write_files(folder, &export)?;
-            ratios.push(
-                export.footprint.context("no footprint")?.flash as f64
-                    / linked_flash(folder)? as f64,
-            );
+            let footprint = export.footprint.context("no footprint")?;
+            ratios.push(footprint.flash as f64 / linked_flash(folder)? as f64);
+            ensure!(deepest_stack(folder)? <= footprint.stack, "the printed stack is too low");
         }
         ratios.sort_by(f64::total_cmp);
         let [least, median, greatest] =
@@ -105,4 +104,23 @@ fn check_footprints(folder: &std::path::Path) -> Result<()> {
     }
     print_table("Printed over linked flash | Least | Median | Greatest", &table);
     Ok(())
+}
+
+/// The frames of the batch and of the row, of the greatest routine, and of the functions below that.
+fn deepest_stack(folder: &std::path::Path) -> Result<usize> {
+    /// What libgcc's arithmetic in f64 pushes.
+    const LIBRARY: usize = 32;
+    run_command(&mut command_in(folder, &format!("{GCC} -fstack-usage -c model.c")))?;
+    let (mut nested, mut greatest) = (LIBRARY, 0);
+    for line in std::fs::read_to_string(folder.join("model.su"))?.lines() {
+        let [place, bytes, _] = line.split('\t').collect::<Vec<_>>()[..] else { continue };
+        match [":model", ":model_batch", ":model_exp", ":model_exp2", ":model_ln"]
+            .iter()
+            .any(|name| place.ends_with(name))
+        {
+            true => nested += bytes.parse::<usize>()?,
+            false => greatest = greatest.max(bytes.parse()?),
+        }
+    }
+    Ok(nested + greatest)
 }

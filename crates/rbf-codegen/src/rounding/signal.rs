@@ -78,11 +78,16 @@ impl Signal {
 
     pub fn through(self, formula: Formula, constants: &[f64]) -> Self {
         let scaled = || self.plus(Self::stored([constants[0]; 2])).times(constants[1]);
-        let or_stored =
-            |range: [f64; 2]| Self { range, error: self.error.max(Self::stored(range).error) };
+
         match formula {
             Formula::Clamp => {
-                or_stored(self.range.map(|end| end.max(constants[0]).min(constants[1])))
+                let clamp = |x: f64| x.max(constants[0]).min(constants[1]);
+                let reached =
+                    [clamp(self.range[0] - self.error), clamp(self.range[1] + self.error)];
+                Self {
+                    range: self.range.map(clamp),
+                    error: self.error.min(reached[1] - reached[0]) + Self::stored(reached).error,
+                }
             }
             Formula::Scale => scaled(),
             Formula::Warp => {
@@ -97,7 +102,10 @@ impl Signal {
                 Self { error: if self.size() < reach { self.error } else { f64::INFINITY }, ..self }
             }
             Formula::Activate(activation) => self.activated(activation),
-            Formula::Fill => or_stored(span([self.range[0], self.range[1], constants[0]])),
+            Formula::Fill => Self {
+                range: span([self.range[0], self.range[1], constants[0]]),
+                error: self.error.max(Self::stored([constants[0]; 2]).error),
+            },
             // These are whole numbers, and a row is only looked up.
             Formula::IsMissing | Formula::IsUnseen | Formula::Row { .. } => {
                 Self { range: [0.0, 1.0], error: 0.0 }

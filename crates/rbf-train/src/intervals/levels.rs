@@ -7,8 +7,9 @@ use rbf_core::{Activation, BlockSpec, Matrix, Network, NetworkSpec, Node, Rows};
 /// Two bumps, each a quarter of its gap wide, add up to less than this on the level between them.
 const AT_LEVELS: f64 = 0.3;
 
-/// Widens each interval between the levels of these inputs, by how far the model bends
-/// away from a straight line there. The rows say nothing for or against that bend.
+/// Widens each interval between the levels of these inputs, by how far the model bends away from
+/// a straight line there, or a parabola through three levels if that bends more. The rows say
+/// nothing for or against either bend.
 pub fn widen_between_levels(
     spec: NetworkSpec,
     data: &Dataset<'_>,
@@ -33,11 +34,24 @@ pub fn widen_between_levels(
             predict(&network, Rows::by_column(&columns)?)
         };
         let (gaps, mut bends) = (levels.len() - 1, vec![0.0; terms.len()]);
-        for pair in levels.windows(2) {
-            let (low, middle, high) = (at(pair[0])?, at(pair[0].midpoint(pair[1]))?, at(pair[1])?);
-            for (place, middle) in middle.iter().enumerate() {
-                bends[place % terms.len()] += (middle - low[place].midpoint(high[place])).abs()
-                    / (gaps * sample.len()) as f64;
+        if gaps < 2 {
+            continue;
+        }
+        let outputs = levels.iter().map(|&level| at(level)).collect::<Result<Vec<_>, _>>()?;
+        for gap in 0..gaps {
+            let (width, from) = (levels[gap + 1] - levels[gap], gap.min(gaps - 2));
+            for (place, middle) in at(levels[gap].midpoint(levels[gap + 1]))?.iter().enumerate() {
+                let slope = |gap: usize| {
+                    (outputs[gap + 1][place] - outputs[gap][place])
+                        / (levels[gap + 1] - levels[gap])
+                };
+                let parabola = (slope(from + 1) - slope(from)) * width
+                    / (levels[from + 2] - levels[from])
+                    * width
+                    / 4.0;
+                let own = middle - outputs[gap][place].midpoint(outputs[gap + 1][place]);
+                bends[place % terms.len()] +=
+                    own.abs().max(parabola.abs()) / (gaps * sample.len()) as f64;
             }
         }
         let (first, span) = (levels[0], levels[gaps] - levels[0]);
@@ -55,7 +69,7 @@ pub fn widen_between_levels(
             activation: Activation::Relu,
             ..BlockSpec::default()
         };
-        let Some(between) = between.check().ok().filter(|_| gaps > 1) else { continue };
+        let Ok(between) = between.check() else { continue };
         let signal = spec.push_auxiliary(Node::new(
             format!("between levels of {}", data.input_name(input)),
             vec![input],

@@ -29,8 +29,9 @@ pub fn distinct_inputs(data: &Dataset<'_>) -> Vec<usize> {
         categories.iter().all(|set| set.end != j + 1).then_some(())?;
         let input = data.input(j);
         let column: Vec<f32> = Unit::standardizing(&input, None).apply_all(&input);
-        let varies = column.iter().any(|x| x.abs() > 0.1);
-        varies.then(|| (column.into_iter().map(f32::to_bits).collect::<Vec<_>>(), j))
+        // A copy may run the other way. Adding zero gives both zeros the same bits.
+        let sign = column.iter().find(|x| x.abs() > 0.1)?.signum();
+        Some((column.into_iter().map(|x| (sign * x + 0.0).to_bits()).collect::<Vec<_>>(), j))
     };
     let mut columns: Vec<_> =
         (0..data.input_count()).into_par_iter().filter_map(fingerprint).collect();

@@ -111,6 +111,7 @@ fn intervals_widen_beyond_the_rows_in_holes_and_between_levels() {
         fitted(&[a.clone(), b.clone(), a.iter().zip(&b).map(|(&a, &b)| truth(a, b)).collect()]);
     let widths = [0.5, 0.25].map(|a| width(&model, &[a, 0.4]));
     assert!(widths[0] < 0.01 && widths[1] > 0.05, "{widths:?}");
+    assert_eq!(held(&model, &[vec![0.25], vec![0.4], vec![truth(0.25, 0.4)]], 0.9, |_| true), 1.0);
 }
 
 #[test]
