@@ -93,8 +93,7 @@ pub fn nearest(bumps: &Bumps, u: &[Signal]) -> Signal {
 pub fn sums(bumps: &Bumps, u: &[Signal]) -> Vec<Signal> {
     let all = exponents(bumps, u).1;
     if bumps.normalize {
-        let shares = Shares::of(&all);
-        return bumps.weights.iter().map(|weights| shares.mean(weights)).collect();
+        return bumps.weights.iter().map(|weights| mean(weights, &all)).collect();
     }
     let heights: Vec<_> = all.iter().map(Exponent::bump).collect();
     let sum = |weights: &[f64]| {
@@ -115,67 +114,17 @@ pub fn sums(bumps: &Bumps, u: &[Signal]) -> Vec<Signal> {
     bumps.weights.iter().map(sum).collect()
 }
 
-/// What is known of normalized bumps, exact, in f32 and anywhere between.
-struct Shares {
-    /// The most that each can be.
-    caps: Vec<f64>,
-    /// How far each one's logarithm may be off, before they are divided by their sum.
-    changes: Vec<f64>,
-    /// The most that the mean of those changes can be, under the shares.
-    mean_change: f64,
-}
-
-impl Shares {
-    fn of(all: &[Exponent]) -> Self {
-        // Taking the least exponent from another is rounded too.
-        let change = |own: &Exponent, d: f64| own.error_at(d) + UNIT * d + EXP_ERROR;
-        let changes: Vec<_> = all.iter().map(|own| change(own, own.range[1])).collect();
-        let (least, farthest) =
-            (least_of(all), || all.iter().zip(&changes).map(|(own, change)| own.range[1] + change));
-        let shift = span(farthest())[0];
-        let least_total: f64 = farthest().map(|d| libm::exp(shift - d)).sum();
-        let cap = |(own, change): (&Exponent, &f64)| {
-            (libm::exp(shift - own.range[0] + change) / least_total).min(1.0)
-        };
-        // Under the shares, the mean exponent exceeds the least by at most `ln N`.
-        let share = least.share();
-        let typical = ((1.0 + share) * least.range[1] + 2.0 * share + libm::log(all.len() as f64))
-            / (1.0 - share);
-        Self {
-            caps: all.iter().zip(&changes).map(cap).collect(),
-            mean_change: if share < 0.5 { change(&least, typical) } else { f64::INFINITY },
-            changes,
-        }
-    }
-
-    /// The greatest mean of some values: the greatest take all that they can.
-    fn greatest(&self, values: impl Iterator<Item = f64>) -> f64 {
-        let mut pairs: Vec<_> = values.zip(&self.caps).collect();
-        pairs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let take = |(sum, left): (f64, f64), (value, cap): (f64, &f64)| match cap.min(left) {
-            0.0 => (sum, left),
-            share => (sum + share * value, left - share),
-        };
-        pairs.into_iter().fold((0.0, 1.0), take).0
-    }
-
-    /// A change of one share's logarithm moves the mean by that share of its weight's distance from the mean.
-    fn mean(&self, weights: &[f64]) -> Signal {
-        let range = [-1.0, 1.0]
-            .map(|sign| sign * self.greatest(weights.iter().map(|weight| sign * weight)));
-        let distances =
-            || weights.iter().map(|weight| (weight - range[0]).max(range[1] - weight).max(TINY));
-        let moved = self
-            .greatest(distances().zip(&self.changes).map(|(distance, change)| distance * change));
-        // Each weight, its product, two sums and their quotient are rounded.
-        let rounding = (2 * weights.len() + 2) as f64
-            * UNIT
-            * self.greatest(weights.iter().map(|weight| weight.abs()));
-        Signal {
-            range,
-            error: moved.min(span(distances())[1] * self.mean_change).min(range[1] - range[0])
-                + rounding,
-        }
-        .rounded(0.0)
-    }
+/// A change of the exponents moves the mean by at most the spread of the weights, times the mean of
+/// the changes under the shares. The mean exponent under them exceeds the least by at most `ln N`.
+fn mean(weights: &[f64], all: &[Exponent]) -> Signal {
+    let (range, least, count) = (span(weights.iter().copied()), least_of(all), all.len() as f64);
+    let share = least.share();
+    let typical = ((1.0 + share) * least.range[1] + 2.0 * share + libm::log(count)) / (1.0 - share);
+    let change = if share < 0.5 {
+        least.error_at(typical) + UNIT * typical + EXP_ERROR
+    } else {
+        f64::INFINITY
+    };
+    // Each weight, its product, two sums and their quotient are rounded.
+    Signal { range, error: (range[1] - range[0]) * change.min(1.0) }.rounded(2.0 * count + 2.0)
 }

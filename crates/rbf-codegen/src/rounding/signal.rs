@@ -84,9 +84,11 @@ impl Signal {
                 let clamp = |x: f64| x.max(constants[0]).min(constants[1]);
                 let reached =
                     [clamp(self.range[0] - self.error), clamp(self.range[1] + self.error)];
+                // The limits are rounded too.
+                let own = Self::stored(reached).error;
                 Self {
                     range: self.range.map(clamp),
-                    error: self.error.min(reached[1] - reached[0]) + Self::stored(reached).error,
+                    error: self.error.max(own).min(reached[1] - reached[0] + own),
                 }
             }
             Formula::Scale => scaled(),

@@ -85,7 +85,8 @@ int main(void) {
 #[test]
 fn a_grown_network_agrees_in_each_form() {
     let model = models::grown();
-    assert_agrees(named("c"), &in_tables(&model, "grown", Precision::F64), 1e-12);
+    // The batch has a count of rows, which must not hide a model of that name.
+    assert_agrees(named("c"), &in_tables(&model, "rows", Precision::F64), 1e-12);
     for language in ["onnx", "fmu"].map(named) {
         assert_agrees(
             language,
