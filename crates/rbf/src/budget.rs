@@ -21,8 +21,9 @@ pub fn fit_within(
         let excess =
             (footprint.flash - budget).div_ceil(if precision == Precision::F32 { 4 } else { 8 });
         most = most.min(found.0.parameter_count());
-        // Each try takes off at least a hundredth. A far smaller model may need less code, so none takes off all.
-        most = most.saturating_sub(excess.max(most / 100)).max(budget.min(most) / 8);
+        // Each try takes off at least a hundredth. A smaller model may need less code too, so once
+        // the constants fill under half of the budget, none takes off more than half.
+        most = most.saturating_sub(excess.max(most / 100)).max((most / 2).min(budget / 8 + 8));
         let rule =
             format!("at least {}, which the smallest model that was found takes", footprint.flash);
         let too_tight = || Error::from(rbf_core::Error::value("max_flash", &rule, budget));

@@ -4,7 +4,9 @@ mod activations;
 mod formulas;
 mod unroll;
 
-pub use formulas::{CONSTANTS, X};
+#[cfg(feature = "onnx")]
+pub use formulas::CONSTANTS;
+pub use formulas::X;
 pub use unroll::unroll;
 
 use crate::program::{Assignment, Condition, Cut, Expression, Paragraph, Variable};

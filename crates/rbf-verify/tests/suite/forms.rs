@@ -83,6 +83,27 @@ int main(void) {
 }
 
 #[test]
+fn the_loops_in_rust_build_in_every_edition() {
+    let options = Options { layout: Layout::Tables, ..Options::named("gain") };
+    let model = models::matrix().into_iter().find(|own| own.0 == "fitted").unwrap().1;
+    for model in [model, models::split(), rbf_fixtures::mixed_network(true)] {
+        let project = Project::new(
+            &rbf_codegen::export(&model, named("rust"), &options).unwrap(),
+            "none.txt",
+            "",
+        );
+        for edition in [2015, 2018, 2021, 2024] {
+            project.output(
+                "rustc",
+                &format!(
+                    "--edition {edition} --crate-type lib --emit metadata -D warnings gain.rs"
+                ),
+            );
+        }
+    }
+}
+
+#[test]
 fn a_grown_network_agrees_in_each_form() {
     let model = models::grown();
     // The batch has a count of rows, which must not hide a model of that name.

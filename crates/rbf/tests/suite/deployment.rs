@@ -30,8 +30,10 @@ fn a_model_fits_its_flash_or_the_budget_is_refused() {
     let (model, report) = fitted(&table, |search| search.max_flash = Some(budget)).unwrap();
     assert!(flash(&model) <= budget && report.footprint.unwrap().flash == flash(&model));
     assert!(report.errors[0].rmse < 0.2, "{report}");
-    let refusal = fitted(&table, |search| search.max_flash = Some(100)).unwrap_err().to_string();
-    assert!(refusal.contains("max_flash") && refusal.contains("at least"), "{refusal}");
+    let refusal = fitted(&table, |search| search.max_flash = Some(0)).unwrap_err().to_string();
+    let least: usize = refusal.split([' ', ',']).find_map(|word| word.parse().ok()).unwrap();
+    assert!(refusal.contains("max_flash") && least < 500, "{refusal}");
+    assert!(fitted(&table, |search| search.max_flash = Some(least)).is_ok());
 }
 
 #[test]
