@@ -17,7 +17,7 @@ pub struct SourceArgs {
     /// f64, or f32 for c, cpp, rust, java, st and onnx
     #[arg(long, default_value = "f64")]
     pub precision: Precision,
-    /// unrolled, or tables: loops over constant arrays, which are smaller and faster (c, cpp, rust)
+    /// unrolled, or tables: loops over constant arrays, which take far less flash (c, cpp, rust)
     #[arg(long, default_value = "unrolled")]
     pub layout: Layout,
     /// The signed fixed-point ports of the HDLs: bits before the point, with the sign, and after it

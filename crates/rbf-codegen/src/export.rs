@@ -34,7 +34,7 @@ rbf_core::named_choices! {
         /// A statement for each term, to be read.
         #[default]
         Unrolled = "unrolled",
-        /// Loops over constant arrays, with no maths library: smaller and faster. For C, C++ and Rust.
+        /// Loops over constant arrays, with no maths library: smaller, and faster with vectors. For C, C++ and Rust.
         Tables = "tables",
     }
 }
