@@ -67,7 +67,7 @@ impl<'a> View<'a> {
         Axis { label: &self.network.inputs[input].name, range: self.ranges[input] }
     }
 
-    fn own(&self, outputs: Vec<f64>) -> Vec<f64> {
+    pub fn own(&self, outputs: Vec<f64>) -> Vec<f64> {
         outputs.into_iter().skip(self.output).step_by(self.network.outputs.len()).collect()
     }
 
