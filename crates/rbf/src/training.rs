@@ -111,18 +111,24 @@ impl<'a> Training<'a> {
             "unset for `grow`, like `falls` and `limits`; `fit` takes them",
             "set",
         )?;
-        self.run(&SearchOptions::default(), |data, dev, _, _, _| {
-            let grower = self.options.grower(data.input_count())?.cancelled_by(self.cancel.clone());
-            let study = Study::new(data, self.options.validation(), usize::MAX)?;
-            let (network, report, held_out) =
-                grower.grow_by_plan(&study, dev.as_ref(), &observer)?;
-            Ok(Trained {
-                network,
-                method: Method::Growth(report),
-                study: study.report.clone(),
-                held_out,
-            })
-        })
+        // Of what `fit` may spend, only this concerns growth: it limits the features of categories and gaps.
+        let max_parameters = self.options.search.max_parameters;
+        self.run(
+            &SearchOptions { max_parameters, ..SearchOptions::default() },
+            |data, dev, _, _, _| {
+                let grower =
+                    self.options.grower(data.input_count())?.cancelled_by(self.cancel.clone());
+                let study = Study::new(data, self.options.validation(), usize::MAX)?;
+                let (network, report, held_out) =
+                    grower.grow_by_plan(&study, dev.as_ref(), &observer)?;
+                Ok(Trained {
+                    network,
+                    method: Method::Growth(report),
+                    study: study.report.clone(),
+                    held_out,
+                })
+            },
+        )
     }
 
     fn run(
