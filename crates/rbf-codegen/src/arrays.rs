@@ -260,3 +260,8 @@ fn finishing(block: &Block) -> Vec<Map> {
     ];
     maps.into_iter().flatten().collect()
 }
+
+/// The entries of a matrix, column after column.
+pub fn by_column(matrix: &Matrix) -> impl Iterator<Item = f64> {
+    (0..matrix.columns()).flat_map(|j| matrix.iter().map(move |row| row[j]))
+}

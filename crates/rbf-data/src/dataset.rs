@@ -292,9 +292,22 @@ impl<'a> Dataset<'a> {
 
     /// The outputs of `network` for these rows, row by row.
     pub fn predict(&self, network: &Network) -> Result<Vec<f64>, Error> {
-        let columns: Vec<_> = (0..self.input_count()).map(|j| self.input(j)).collect();
-        let columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
-        Ok(crate::predict(network, Rows::by_column(&columns)?)?)
+        predict_columns(
+            network,
+            &(0..self.input_count()).map(|j| self.input(j)).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The outputs of `network` for each row, with one input held at `value` in all of them.
+    pub fn predict_holding(
+        &self,
+        network: &Network,
+        input: usize,
+        value: f64,
+    ) -> Result<Vec<f64>, Error> {
+        let column =
+            |j: usize| if j == input { vec![value; self.len()].into() } else { self.input(j) };
+        predict_columns(network, &(0..self.input_count()).map(column).collect::<Vec<_>>())
     }
 
     /// Wires `nodes` to these inputs, and shows their last signals as these targets, or as the
@@ -358,4 +371,9 @@ impl<'a> Dataset<'a> {
             Some(rows) => rows.iter().map(|&row| values[row]).collect(),
         }
     }
+}
+
+fn predict_columns(network: &Network, columns: &[Cow<'_, [f64]>]) -> Result<Vec<f64>, Error> {
+    let columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
+    Ok(crate::predict(network, Rows::by_column(&columns)?)?)
 }

@@ -1,7 +1,7 @@
 //! The operations on arrays as ONNX operators. Every value is a table with a row for each of the caller's.
 
 use super::messages::{Attribute, BOOL, DOUBLE, FLOAT, Graph, INT64, Node, Tensor, ValueInfo};
-use crate::arrays::{Arrays, Bumps, Core, Layer, Map};
+use crate::arrays::{Arrays, Bumps, Core, Layer, Map, by_column};
 use crate::program::{Expression, Function, Operator, Variable};
 use crate::scalar::{CONSTANTS, X};
 use rbf_core::Matrix;
@@ -207,8 +207,7 @@ impl Builder {
 
     /// `matrix` times each row.
     fn product(&mut self, rows: Value, matrix: &Matrix) -> Value {
-        let by_column = (0..matrix.columns()).flat_map(|j| matrix.iter().map(move |row| row[j]));
-        let transposed = self.reals([matrix.columns(), matrix.rows()], by_column);
+        let transposed = self.reals([matrix.columns(), matrix.rows()], by_column(matrix));
         self.apply("MatMul", &[rows, transposed])
     }
 

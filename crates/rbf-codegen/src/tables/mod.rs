@@ -10,7 +10,7 @@ mod text;
 
 pub use footprint::Footprint;
 
-use crate::arrays::{Arrays, Bumps, Core, Formula, Layer, Map};
+use crate::arrays::{Arrays, Bumps, Core, Formula, Layer, Map, by_column};
 use crate::names::inert;
 use rbf_core::Matrix;
 
@@ -199,18 +199,10 @@ impl Tables {
             let rotated = self.claim(&mut free, dim);
             self.add_product(rotation, [std::mem::replace(&mut v, rotated), rotated], false, &[]);
         }
-        let by_column = |matrix: &Matrix| {
-            (0..matrix.columns())
-                .flat_map(|j| matrix.iter().map(move |row| row[j]))
-                .collect::<Vec<_>>()
-        };
         let outputs = if reduction == Reduction::Nearest { 0 } else { bumps.weights.rows() };
-        let constants = [
-            &by_column(&bumps.centers)[..],
-            &by_column(&bumps.sharpness),
-            &bumps.weights.values()[..outputs * bumps.count()],
-        ]
-        .concat();
+        let weights = bumps.weights.values()[..outputs * bumps.count()].iter().copied();
+        let constants =
+            by_column(&bumps.centers).chain(by_column(&bumps.sharpness)).chain(weights).collect();
         self.most_sums = self.most_sums.max(outputs);
         let is_shared = usize::from(bumps.sharpness.values().len() == 1);
         self.push(

@@ -4,7 +4,7 @@ use super::charts::View;
 use super::svg::escaped;
 use super::table;
 use crate::rounded;
-use rbf_core::{Network, Rows};
+use rbf_core::Network;
 use rbf_data::Error;
 
 const MOST_INPUTS: usize = 16;
@@ -19,22 +19,13 @@ pub fn effects(
     inputs: &[usize],
     name: &str,
 ) -> Result<String, Error> {
-    let columns: Vec<_> = (0..network.inputs.len()).map(|at| view.sample.input(at)).collect();
     // Over all rows of the pictures: the few that a response is averaged over would give a rough figure.
-    let mean = |change: Option<(usize, f64)>| {
-        let same = vec![change.map_or(0.0, |own| own.1); view.sample.len()];
-        let mut columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
-        if let Some((at, _)) = change {
-            columns[at] = &same;
-        }
-        let outputs = rbf_data::predict(network, Rows::by_column(&columns)?)?;
-        Ok::<_, Error>(view.own(outputs).iter().sum::<f64>() / same.len() as f64)
-    };
-    let (usual, mut tables) = (mean(None)?, Vec::new());
+    let mean = |outputs: Vec<f64>| view.own(outputs).iter().sum::<f64>() / view.sample.len() as f64;
+    let (usual, mut tables) = (mean(view.sample.predict(network)?), Vec::new());
     let has_cases =
         |&&at: &&usize| network.inputs[at].may_be_missing || network.inputs[at].levels().is_some();
     for &at in inputs.iter().filter(has_cases).take(MOST_INPUTS) {
-        let (input, values) = (&network.inputs[at], &columns[at]);
+        let (input, values) = (&network.inputs[at], view.sample.input(at));
         let levels = input.levels().unwrap_or_default();
         let count = |case: f64| {
             values.iter().filter(|x| **x == case || x.is_nan() && case.is_nan()).count()
@@ -51,7 +42,7 @@ pub fn effects(
         cases.extend(input.levels().map(|_| ("<i>unseen</i>".into(), levels.len() as f64)));
         cases.extend(input.may_be_missing.then(|| ("<i>missing</i>".into(), f64::NAN)));
         let effect = |(label, case): (String, f64)| {
-            Ok((label, count(case), mean(Some((at, case)))? - usual))
+            Ok((label, count(case), mean(view.sample.predict_holding(network, at, case)?) - usual))
         };
         let shown = if levels.len() > MOST_LEVELS {
             format!(" <small>{MOST_LEVELS} of {}</small>", levels.len())

@@ -1,8 +1,8 @@
 //! Errors between the levels of an input that has only a few, where no held-out row lies.
 
 use crate::tuning::intervals::BEND_ROWS;
-use crate::{Dataset, Error, predict};
-use rbf_core::{Activation, BlockSpec, Matrix, Network, NetworkSpec, Node, Rows};
+use crate::{Dataset, Error};
+use rbf_core::{Activation, BlockSpec, Matrix, Network, NetworkSpec, Node};
 
 /// Two bumps, each a quarter of its gap wide, add up to less than this on the level between them.
 const AT_LEVELS: f64 = 0.3;
@@ -23,16 +23,7 @@ pub fn widen_between_levels(
         let mut levels = data.sample(100 * BEND_ROWS).input(input).into_owned();
         levels.sort_unstable_by(f64::total_cmp);
         levels.dedup();
-        let at = |value: f64| {
-            let (columns, own): (Vec<_>, _) = (
-                (0..data.input_count()).map(|j| sample.input(j)).collect(),
-                vec![value; sample.len()],
-            );
-            let columns: Vec<&[f64]> = (0..columns.len())
-                .map(|j| if j == input { &own } else { &columns[j][..] })
-                .collect();
-            predict(&network, Rows::by_column(&columns)?)
-        };
+        let at = |value: f64| sample.predict_holding(&network, input, value);
         let (gaps, mut bends) = (levels.len() - 1, vec![0.0; terms.len()]);
         if gaps < 2 {
             continue;
