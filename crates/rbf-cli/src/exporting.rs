@@ -2,10 +2,11 @@
 
 use crate::console;
 use crate::extras::ExtraArgs;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use rbf::fixed::WordBits;
 use rbf::{
-    Export, ExportOptions, JavaPackage, Language, Layout, Model, PortFormat, Precision,
-    SearchOptions, Written, rounded, rounded_up,
+    CoreOptions, Export, ExportOptions, JavaPackage, Lanes, Language, Layout, Model, PortFormat,
+    Precision, SearchOptions, Timing, Written, rounded, rounded_up,
 };
 use std::path::Path;
 
@@ -14,15 +15,24 @@ pub struct SourceArgs {
     /// The name of the entry point and the files [default: the model file's stem]
     #[arg(long)]
     pub name: Option<String>,
-    /// f64, or f32 for c, cpp, rust, java, st and onnx
+    /// f64; f32 for c, cpp, rust, java, st and onnx; or fixed: integer c, and a synthesizable core in each HDL
     #[arg(long, default_value = "f64")]
     pub precision: Precision,
     /// unrolled, or tables: loops over constant arrays, which take far less flash (c, cpp, rust)
     #[arg(long, default_value = "unrolled")]
     pub layout: Layout,
-    /// The signed fixed-point ports of the HDLs: bits before the point, with the sign, and after it
+    /// The signed fixed-point ports of the HDLs in f64: bits before the point, with the sign, and after it
     #[arg(long, value_name = "Qm.n", default_value = "Q16.16")]
     pub port_format: PortFormat,
+    /// With --precision fixed: the word length, from 16 to 26 [default: the shortest that keeps the accuracy]
+    #[arg(long, value_name = "BITS")]
+    pub word_bits: Option<WordBits>,
+    /// For a core: the terms that it works out in one clock. More take more area and fewer clocks
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub lanes: Lanes,
+    /// For a core: take and give rows a byte at a time, to fit the pins of a small chip
+    #[arg(long)]
+    pub byte_ports: bool,
     /// The package of the Java class, such as com.example.models
     #[arg(long)]
     pub package: Option<JavaPackage>,
@@ -32,7 +42,21 @@ pub struct SourceArgs {
 
 impl SourceArgs {
     pub fn languages(&self, lists: &[String]) -> Result<Vec<Language>> {
+        let shapes_integers = self.word_bits.is_some() || self.core() != CoreOptions::default();
+        ensure!(
+            self.precision == Precision::Fixed || !shapes_integers,
+            "--word-bits, --lanes and --byte-ports need --precision fixed"
+        );
+        let has_ports = self.port_format != PortFormat::default();
+        ensure!(
+            self.precision != Precision::Fixed || !has_ports,
+            "--precision fixed scales each port itself, so give --word-bits instead of --port-format"
+        );
         Ok(rbf::languages_in(lists, self.precision, self.layout)?)
+    }
+
+    fn core(&self) -> CoreOptions {
+        CoreOptions { lanes: self.lanes, byte_ports: self.byte_ports }
     }
 
     pub fn load(&self, path: &Path) -> Result<Model> {
@@ -43,6 +67,8 @@ impl SourceArgs {
         let stem = model.file_stem().unwrap_or_default().to_string_lossy();
         ExportOptions {
             precision: self.precision,
+            word_bits: self.word_bits,
+            core: self.core(),
             layout: self.layout,
             ports: self.port_format,
             package: self.package.clone(),
@@ -79,19 +105,8 @@ pub fn write_beside(
     if !folder_text.is_empty() {
         command.extend(["-o", &folder_text]);
     }
-    let options = |language: &Language| ExportOptions {
-        precision: if language.supports_f32() {
-            search.settled_precision()
-        } else {
-            Precision::F64
-        },
-        layout: if language.supports_tables() && search.max_flash.is_some() {
-            Layout::Tables
-        } else {
-            Layout::Unrolled
-        },
-        ..SourceArgs::default().options(path)
-    };
+    let options =
+        |&language: &Language| SourceArgs::default().options(path).as_fitted(search, language);
     languages.chunk_by(|a, b| options(a) == options(b)).try_for_each(|alike| {
         let options = options(&alike[0]);
         let written = model
@@ -101,7 +116,7 @@ pub fn write_beside(
     })
 }
 
-/// Says which files were written, under which name, and what f32 costs.
+/// Says which files were written, under which name, and what their arithmetic costs.
 pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Result<()> {
     for Written { language, export, paths, lacks_binary } in all {
         paths.iter().for_each(|path| console::log(format_args!("wrote {}", path.display())));
@@ -113,11 +128,24 @@ pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Resu
         if let Some(footprint) = export.footprint {
             console::print(format_args!("{language}: {footprint}"))?;
         }
+        if let Some(Timing { latency, period }) = export.timing {
+            console::print(format_args!(
+                "{language}: a latency of {latency} clocks, and a row every {period}"
+            ))?;
+        }
         if export.name != options.name {
             console::log(format_args!(
                 "{:?} is no free name in {language}, so it is {}",
                 options.name, export.name
             ));
+        }
+    }
+    if let Some(fixed) = all.iter().find_map(|written| written.export.fixed.as_ref()) {
+        for (output, &error) in model.network().outputs.iter().zip(&fixed.errors) {
+            let (name, bits, error) = (&output.name, fixed.machine.bits(), rounded(error, 2));
+            console::print(format_args!(
+                "{name}: in a sample of the input ranges, the largest error of {bits}-bit fixed point against f64 is {error}"
+            ))?;
         }
     }
     let first = |part: fn(&Export) -> &Option<Vec<f64>>| {

@@ -121,7 +121,7 @@ impl Bumps {
     fn of(block: &Block, precision: Precision, base: Base) -> Self {
         let dim = block.input_count();
         let reach = match precision {
-            Precision::F64 => block.reach::<f64>(),
+            Precision::F64 | Precision::Fixed => block.reach::<f64>(),
             // One reach for nearly all blocks lets them share their code.
             Precision::F32 => {
                 let extent = block.centers.values().iter().chain(block.widths.values());

@@ -1,7 +1,7 @@
 //! Check vectors. They come from the model alone, never from a user's rows.
 
 use crate::Error;
-use rbf_core::{Input, InstructionSet, Network, Rows};
+use rbf_core::{Input, InstructionSet, Network, Node, Output, Rows};
 
 /// Points spread over the ranges.
 const SPREAD: usize = 48;
@@ -46,12 +46,7 @@ impl CheckVectors {
     ) -> Result<Self, Error> {
         let ranges = network.input_ranges();
         let mut points = Points::new(network, &ranges);
-        let direct = network.nodes.iter().filter(|node| {
-            node.sources.iter().any(|&source| network.number_behind(source).is_some())
-        });
-        let centers: Vec<_> = direct
-            .flat_map(|node| (0..node.operation.center_count()).map(move |i| (node, i)))
-            .collect();
+        let centers = direct_centers(network);
         let most = if extent == Testbench::Complete {
             usize::MAX
         } else {
@@ -107,9 +102,78 @@ impl CheckVectors {
     }
 }
 
+/// Rows to measure the error of another arithmetic on.
+pub(crate) struct Sample {
+    pub rows: Vec<Vec<f64>>,
+    /// The width of each output's fitted range, or else its scale.
+    pub spreads: Vec<f64>,
+}
+
+impl Sample {
+    /// An export that strays further than this share of an output's spread is refused.
+    pub const LIMIT: f64 = 0.02;
+
+    /// The check vectors near the data, and so many more points of the fitted ranges.
+    pub fn new(network: &Network, count: usize) -> Result<Self, Error> {
+        let (vectors, ranges) =
+            (CheckVectors::new(network, Testbench::Quick, |x| x)?, network.input_ranges());
+        let mut points = Points::new(network, &ranges);
+        let mut rows = vectors.inputs[..vectors.near].to_vec();
+        // Some land on a face or a corner of the ranges, where the terms are largest.
+        rows.extend((0..count).map(|_| within(points.next(1.2), &ranges)));
+        let spread = |(output, &scale): (&Output, &f64)| {
+            output
+                .range
+                .map(|[low, high]| high - low)
+                .filter(|&spread| spread > 0.0)
+                .unwrap_or(scale)
+        };
+        Ok(Self {
+            rows,
+            spreads: network.outputs.iter().zip(&vectors.scales).map(spread).collect(),
+        })
+    }
+
+    /// Points within a width of a centre, which is where a user's rows tend to lie. Along an input
+    /// that the centre has no place on, they are anywhere.
+    pub fn near_centers(network: &Network, count: usize) -> Vec<Vec<f64>> {
+        let (centers, ranges) = (direct_centers(network), network.input_ranges());
+        let mut points = Points::new(network, &ranges);
+        let point = |at: usize| {
+            let mut row = points.next(1.0);
+            let Some(&(node, i)) = centers.get(at * centers.len() / count) else { return row };
+            for (j, &source) in node.sources.iter().enumerate() {
+                let Some((input, bumps)) =
+                    network.number_behind(source).zip(node.operation.bumps())
+                else {
+                    continue;
+                };
+                let ([low, high], (place, width)) =
+                    (ranges[input], bumps.place_in_data_units(i, j));
+                row[input] = place + width.min((high - low) / 8.0) * 2.0 * points.share();
+            }
+            within(row, &ranges)
+        };
+        (0..count).map(point).collect()
+    }
+}
+
+/// Moves each number into its range. A level stays whole.
+fn within(row: Vec<f64>, ranges: &[[f64; 2]]) -> Vec<f64> {
+    row.into_iter().zip(ranges).map(|(x, &[low, high])| x.max(low).min(high)).collect()
+}
+
+/// The centres of the nodes that read an input.
+fn direct_centers(network: &Network) -> Vec<(&Node, usize)> {
+    let reads_input =
+        |node: &&Node| node.sources.iter().any(|&source| network.number_behind(source).is_some());
+    let direct = network.nodes.iter().filter(reads_input);
+    direct.flat_map(|node| (0..node.operation.center_count()).map(move |i| (node, i))).collect()
+}
+
 /// Points at shares of the ranges that are in line with no grid of centres: far out, a tie between
 /// two centres would be decided by rounding.
-pub(crate) struct Points<'a> {
+struct Points<'a> {
     network: &'a Network,
     ranges: &'a [[f64; 2]],
     state: u64,
@@ -122,14 +186,18 @@ impl<'a> Points<'a> {
 
     /// A point within the ranges, after they are widened by this factor about their middles.
     pub fn next(&mut self, factor: f64) -> Vec<f64> {
+        let (ranges, inputs) = (self.ranges, &self.network.inputs);
         let coordinate = |(&[low, high], input): (&[f64; 2], &Input)| {
-            self.state =
-                self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-            let share = (self.state >> 44) as f64 / f64::from(1 << 20) - 0.5;
-            let x = low / 2.0 + high / 2.0 + (high - low) * share * factor;
+            let x = low / 2.0 + high / 2.0 + (high - low) * self.share() * factor;
             if input.levels().is_some() { x.round() } else { x }
         };
-        self.ranges.iter().zip(&self.network.inputs).map(coordinate).collect()
+        ranges.iter().zip(inputs).map(coordinate).collect()
+    }
+
+    /// A number from -1/2 to 1/2.
+    fn share(&mut self) -> f64 {
+        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.state >> 44) as f64 / f64::from(1 << 20) - 0.5
     }
 }
 

@@ -1,3 +1,5 @@
+use crate::fixed::WordBits;
+
 /// Why a model was not exported.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -14,6 +16,27 @@ pub enum Error {
     /// The language is exported in f64 only.
     #[error("{0} has no f32 export")]
     NoSinglePrecision(&'static str),
+    /// The language has no integer form.
+    #[error("{0} has no integer export: C, Verilog, SystemVerilog and VHDL have")]
+    NoIntegers(&'static str),
+    /// The model holds an operation that the integer form lacks.
+    #[error("{0} has no integer form")]
+    NotInIntegers(String),
+    /// In integers the model would be another model.
+    #[error(
+        "with words of {bits} bits, the output {output:?} is off by {error:.1e}, which is {reason}; {}",
+        if *bits < WordBits::MOST { "use longer words" } else { "fit with `--precision fixed`" }
+    )]
+    TooCoarse {
+        /// The word length.
+        bits: WordBits,
+        /// The output's name.
+        output: String,
+        /// Its error.
+        error: f64,
+        /// What that is too much for.
+        reason: &'static str,
+    },
     /// The language is always unrolled.
     #[error("{0} has no layout `tables`: C, C++ and Rust have")]
     NoTables(&'static str),

@@ -1,12 +1,14 @@
 use crate::arrays::{Arrays, Base};
-use crate::check::{Points, outputs_of};
+use crate::check::{Sample, outputs_of};
+use crate::fixed::{self, Quantized, WordBits};
 use crate::languages::Product;
 use crate::module::{BinaryFile, Checks, Module, PortBits, SourceFile};
+use crate::names::Names;
 use crate::program::Program;
 use crate::tables::{Footprint, Tables};
 use crate::{
     CheckVectors, Error, JavaPackage, Language, OperationCount, Testbench, f32_error_bounds,
-    interpret, names, scalar, split,
+    interpret, scalar, split,
 };
 use rbf_core::{Network, PARITY};
 
@@ -14,17 +16,17 @@ use rbf_core::{Network, PARITY};
 const F32_SAMPLE: usize = 20_000;
 /// Parameters times points that are sampled in a fraction of a second.
 const F32_SAMPLE_WORK: usize = 20_000_000;
-/// An f32 export that strays further than this share of an output's scale is refused.
-const F32_LIMIT: f64 = 0.02;
 
 rbf_core::named_choices! {
-    /// The floating-point type of exported code.
+    /// The arithmetic of exported code.
     Precision, "precision" {
         /// Double precision.
         #[default]
         F64 = "f64",
         /// Single precision: for C, C++, Rust, Java, Structured Text and ONNX.
         F32 = "f32",
+        /// [Integers](crate::fixed): for C, and for a synthesizable core in each HDL.
+        Fixed = "fixed",
     }
 }
 
@@ -44,9 +46,11 @@ rbf_core::named_choices! {
 pub struct Options {
     /// The name of the entry point and the files. It is made legal where it is not.
     pub name: String,
-    /// The floating-point type.
+    /// The arithmetic.
     pub precision: Precision,
-    /// The shape of the source. ONNX and the FMU ignore it.
+    /// The word length in integers. If `None`, the shortest that keeps the model's accuracy.
+    pub word_bits: Option<WordBits>,
+    /// The shape of the source. ONNX, the FMU and integers ignore it.
     pub layout: Layout,
     /// Whether to add a self-checking program.
     pub testbench: Testbench,
@@ -62,6 +66,7 @@ impl Options {
         Self {
             name: name.into(),
             precision: Precision::F64,
+            word_bits: None,
             layout: Layout::Unrolled,
             testbench: Testbench::None,
             ports: None,
@@ -81,7 +86,7 @@ pub struct Export {
     pub files: Vec<SourceFile>,
     /// The file of ONNX or of an FMU. Then `files` has only the testbench.
     pub binary: Option<BinaryFile>,
-    /// What C or C++ in the layout `tables` takes on a microcontroller.
+    /// What integer C, or C or C++ in the layout `tables`, takes on a microcontroller.
     pub footprint: Option<Footprint>,
     /// The identifier of each input, in the languages that name them.
     pub input_ports: Vec<String>,
@@ -94,9 +99,39 @@ pub struct Export {
     pub f32_errors: Option<Vec<f64>>,
     /// In f32 source: what that error is proven never to exceed there. See [`f32_error_bounds`].
     pub f32_bounds: Option<Vec<f64>>,
+    /// In integers: the scales of the ports, the interpreter, and the error against f64.
+    pub fixed: Option<Quantized>,
+    /// For a clocked core: how many clocks it takes.
+    pub timing: Option<Timing>,
+}
+
+/// The clocks of a core, while neither handshake stalls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// From the edge that takes the last of a row's inputs to the one that gives the first of its outputs.
+    pub latency: usize,
+    /// From one row to the next.
+    pub period: usize,
 }
 
 impl Export {
+    pub(crate) fn new(names: Names, files: Vec<SourceFile>, operations: OperationCount) -> Self {
+        Self {
+            name: names.entry_point,
+            package: None,
+            files,
+            binary: None,
+            footprint: None,
+            input_ports: names.inputs,
+            output_ports: names.outputs,
+            operations,
+            f32_errors: None,
+            f32_bounds: None,
+            fixed: None,
+            timing: None,
+        }
+    }
+
     /// The name and the content of every file.
     pub fn contents(&self) -> impl Iterator<Item = (&str, &[u8])> {
         let binary = self.binary.iter().map(|file| (&*file.name, &*file.bytes));
@@ -107,8 +142,16 @@ impl Export {
 /// Writes `network` in `language`. The same model and options give the same bytes.
 pub fn export(network: &Network, language: Language, options: &Options) -> Result<Export, Error> {
     let single = options.precision == Precision::F32;
-    if single && !language.supports_f32() {
-        return Err(Error::NoSinglePrecision(language.name()));
+    match options.precision {
+        Precision::F32 if !language.supports_f32() => {
+            return Err(Error::NoSinglePrecision(language.name()));
+        }
+        Precision::Fixed if !language.supports(Precision::Fixed) => {
+            return Err(Error::NoIntegers(language.name()));
+        }
+        Precision::Fixed if language.is_hdl() => return Err(Error::NoPorts(language.name())),
+        Precision::Fixed => return fixed::export_c(network, language, options),
+        _ => {}
     }
     let ports = match options.ports {
         Some(ports) if ports.integer > 0 => ports,
@@ -137,22 +180,17 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
     let footprint =
         tables.as_ref().filter(|_| is_c).map(|tables| Footprint::of_tables(tables, single));
     let f32_errors = single.then(|| f32_errors(network, &program)).transpose()?;
-    let input_ports = names::ports("in", network.inputs.iter().map(|input| &*input.name));
-    let output_ports = names::ports("out", network.outputs.iter().map(|output| &*output.name));
-    let is_port = |name: &str| {
-        input_ports.iter().chain(&output_ports).any(|port| port.eq_ignore_ascii_case(name))
-    };
-    let name = names::entry_point(&options.name, |name| language.reserves(name) || is_port(name));
+    let names = Names::new(network, &options.name, |name| language.reserves(name));
     let operations = OperationCount::of(&program);
 
     let module = Module {
         network,
         arrays: &arrays,
         tables,
-        name: &name,
+        name: &names.entry_point,
         package: options.package.as_ref(),
-        input_ports: &input_ports,
-        output_ports: &output_ports,
+        input_ports: &names.inputs,
+        output_ports: &names.outputs,
         operations,
         single,
         ports,
@@ -179,16 +217,12 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
         .transpose()?;
     let package = options.package.clone();
     Ok(Export {
-        name,
         package,
-        files,
         binary,
         footprint,
-        input_ports,
-        output_ports,
-        operations,
         f32_errors,
         f32_bounds,
+        ..Export::new(names, files, operations)
     })
 }
 
@@ -206,16 +240,8 @@ pub fn sampled_f32_errors(network: &Network) -> Result<Vec<f64>, Error> {
 
 /// The inputs are not rounded first: what f32 loses of them counts too.
 fn f32_errors(network: &Network, program: &Program) -> Result<Vec<f64>, Error> {
-    let vectors = CheckVectors::new(network, Testbench::Quick, |x| x)?;
-    let ranges = network.input_ranges();
-    let mut points = Points::new(network, &ranges);
-    // Some land on a face or a corner of the ranges, where the terms are largest.
-    let point = |_| {
-        let coordinates = points.next(1.2).into_iter().zip(&ranges);
-        coordinates.map(|(x, &[low, high])| x.max(low).min(high)).collect()
-    };
-    let mut rows = vectors.inputs[..vectors.near].to_vec();
-    rows.extend((0..F32_SAMPLE.min(F32_SAMPLE_WORK / network.parameter_count())).map(point));
+    let Sample { rows, spreads } =
+        Sample::new(network, F32_SAMPLE.min(F32_SAMPLE_WORK / network.parameter_count()))?;
     let (found, expected) = (interpret::run_in_f32(program, &rows), outputs_of(network, &rows)?);
     let worst = |(k, found): (usize, &Vec<f32>)| {
         let errors =
@@ -224,9 +250,8 @@ fn f32_errors(network: &Network, program: &Program) -> Result<Vec<f64>, Error> {
             .map(|error| if error.is_nan() { f64::INFINITY } else { error })
             .fold(0.0, f64::max);
         let output = &network.outputs[k];
-        let spread = output.range.map(|[low, high]| high - low).filter(|&spread| spread > 0.0);
-        match worst / spread.unwrap_or(vectors.scales[k]) {
-            share if share > F32_LIMIT && worst > 1e-37 => {
+        match worst / spreads[k] {
+            share if share > Sample::LIMIT && worst > 1e-37 => {
                 Err(Error::TooInexact { output: output.name.clone(), share })
             }
             _ => Ok(worst),

@@ -1,10 +1,34 @@
 //! Users' text as comments and identifiers, where it must stay text.
 
+use rbf_core::Network;
 use std::collections::HashSet;
 
 const LONGEST_COMMENT: usize = 80;
 /// MATLAB allows 63, and helpers add to a name.
 const LONGEST_IDENTIFIER: usize = 48;
+
+/// The identifiers of a model in one language.
+#[derive(Clone, Debug)]
+pub struct Names {
+    pub entry_point: String,
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
+}
+
+impl Names {
+    /// The entry point's is as near to `wanted` as the ports and `is_taken` allow.
+    pub fn new(network: &Network, wanted: &str, is_taken: impl Fn(&str) -> bool) -> Self {
+        let inputs = ports("in", network.inputs.iter().map(|input| &*input.name));
+        let outputs = ports("out", network.outputs.iter().map(|output| &*output.name));
+        let is_port =
+            |name: &str| inputs.iter().chain(&outputs).any(|port| port.eq_ignore_ascii_case(name));
+        Self {
+            entry_point: entry_point(wanted, |name| is_taken(name) || is_port(name)),
+            inputs,
+            outputs,
+        }
+    }
+}
 
 /// A name in quotes, in characters that end no comment and start no escape in any language.
 pub fn inert(name: &str) -> String {
@@ -28,7 +52,7 @@ fn words(name: &str) -> String {
 }
 
 /// A legal name for the entry point, as near to `wanted` as `is_taken` allows.
-pub fn entry_point(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+fn entry_point(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let name = words(wanted);
     match name.chars().next() {
         None => "model".into(),
@@ -38,7 +62,7 @@ pub fn entry_point(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 /// Identifiers that differ even where case is ignored. The prefix keeps them from every keyword.
-pub fn ports<'a>(prefix: &str, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+fn ports<'a>(prefix: &str, names: impl Iterator<Item = &'a str>) -> Vec<String> {
     distinct(
         prefix,
         names.map(|name| format!("{prefix}_{}", words(name)).trim_end_matches('_').into()),

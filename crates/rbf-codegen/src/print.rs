@@ -1,6 +1,7 @@
 //! Printing assignments in any language's spelling.
 
-use crate::module::{Constant, Module};
+use crate::header::Constant;
+use crate::module::Module;
 use crate::program::{Assignment, Condition, Expression, Function, Operator, Variable};
 use crate::split::{Body, Line, Plan};
 use std::collections::HashSet;

@@ -1,14 +1,13 @@
 #![doc = include_str!("../README.md")]
 
-mod bench;
+mod clocked;
 mod format;
-mod verilog;
-mod vhdl;
+mod real;
 
+pub use clocked::{CoreOptions, Lanes, export_core};
 pub use format::PortFormat;
 
-use bench::Bench;
-use rbf_codegen::{Export, Language, Options, SourceFile, Testbench};
+use rbf_codegen::{Export, Language, Options, Precision};
 use rbf_core::Network;
 
 /// Why a model was not exported.
@@ -18,6 +17,9 @@ pub enum Error {
     /// As for any language.
     #[error(transparent)]
     Export(#[from] rbf_codegen::Error),
+    /// A core was asked for in a language that describes no hardware.
+    #[error("{0} is no hardware description language")]
+    NoCore(Language),
     /// A column does not fit the ports.
     #[error(
         "{format} ports {problem} the column {column:?}, which runs from {:?} to {:?}; {}",
@@ -39,30 +41,16 @@ pub enum Error {
 }
 
 /// Like [`rbf_codegen::export`], but an HDL gets these ports, and its testbench if one is asked
-/// for. Any other language passes through.
+/// for. In integers it is the default [core](export_core), which has ports of its own. Any other language passes through.
 pub fn export(
     network: &Network,
     language: Language,
     options: &Options,
     ports: PortFormat,
 ) -> Result<Export, Error> {
-    if !language.is_hdl() {
-        return Ok(rbf_codegen::export(network, language, options)?);
+    match options.precision {
+        _ if !language.is_hdl() => Ok(rbf_codegen::export(network, language, options)?),
+        Precision::Fixed => export_core(network, language, options, CoreOptions::default()),
+        _ => real::export(network, language, options, ports),
     }
-    ports.check(network)?;
-    let mut export = rbf_codegen::export(
-        network,
-        language,
-        &Options { ports: Some(ports.bits()), ..options.clone() },
-    )?;
-    if options.testbench != Testbench::None {
-        let bench = Bench::new(network, &export, ports, options.testbench)?;
-        let (extension, text) = match language.name() {
-            "vhdl" => ("vhd", vhdl::testbench(&bench)),
-            "verilog" => ("v", verilog::testbench(&bench, "$stop")),
-            _ => ("sv", verilog::testbench(&bench, "$fatal(1)")),
-        };
-        export.files.push(SourceFile { name: format!("{}_tb.{extension}", export.name), text });
-    }
-    Ok(export)
 }

@@ -1,6 +1,7 @@
 //! Fitting for a microcontroller: within its flash, and accurate in its arithmetic.
 
 use crate::{Error, Footprint, Precision, Report, SearchOptions};
+use rbf_codegen::fixed::Quantized;
 use rbf_core::Network;
 
 /// Calls `fit` with ever fewer parameters, until its model fits the flash. The code's own size
@@ -19,7 +20,7 @@ pub fn fit_within(
             break;
         }
         let excess =
-            (footprint.flash - budget).div_ceil(if precision == Precision::F32 { 4 } else { 8 });
+            (footprint.flash - budget).div_ceil(if precision == Precision::F64 { 8 } else { 4 });
         most = most.min(found.0.parameter_count());
         // Each try takes off at least a hundredth. A smaller model may need less code too, so once
         // the constants fill under half of the budget, none takes off more than half.
@@ -32,8 +33,25 @@ pub fn fit_within(
             smaller => smaller.ok().filter(|_| most > 0).ok_or_else(too_tight)?,
         };
     }
-    if precision == Precision::F32 {
-        found.1.f32_errors = Some(rbf_codegen::sampled_f32_errors(&found.0).map_err(refusal)?);
-    }
     Ok(found)
+}
+
+/// Reports how far the model strays in its arithmetic, and refuses one that an export would refuse.
+pub fn measure_rounding(
+    network: &Network,
+    precision: Precision,
+    report: &mut Report,
+) -> Result<(), Error> {
+    let refusal = |cause| Error::Arithmetic { precision, cause };
+    match precision {
+        Precision::F64 => {}
+        Precision::F32 => {
+            report.f32_errors = Some(rbf_codegen::sampled_f32_errors(network).map_err(refusal)?)
+        }
+        Precision::Fixed => {
+            let Quantized { machine, errors } = Quantized::new(network, None).map_err(refusal)?;
+            report.fixed_errors = Some((machine.bits(), errors));
+        }
+    }
+    Ok(())
 }

@@ -1,8 +1,9 @@
 //! A model as source code, and that code built and run.
 
-use crate::{Cancel, Error, Model};
+use crate::{Cancel, Error, Model, SearchOptions};
+use rbf_codegen::fixed::WordBits;
 use rbf_codegen::{Export, JavaPackage, Language, Layout, Precision, Testbench};
-use rbf_hdl::PortFormat;
+use rbf_hdl::{CoreOptions, PortFormat};
 use rbf_io::{Cause, OutputFile};
 use rbf_verify::Verdict;
 use std::io::Read;
@@ -14,13 +15,17 @@ use std::time::Duration;
 pub struct ExportOptions {
     /// The name of the entry point and the files. It is made legal where it is not.
     pub name: String,
-    /// The floating-point type.
+    /// The arithmetic.
     pub precision: Precision,
+    /// The word length in integers. If `None`, the shortest that keeps the model's accuracy.
+    pub word_bits: Option<WordBits>,
+    /// The shape of an HDL's core in integers.
+    pub core: CoreOptions,
     /// The shape of the source.
     pub layout: Layout,
     /// Whether to add a self-checking program.
     pub testbench: Testbench,
-    /// The ports of the HDLs.
+    /// The ports of the HDLs in f64.
     pub ports: PortFormat,
     /// The package of the Java class.
     pub package: Option<JavaPackage>,
@@ -32,10 +37,23 @@ impl ExportOptions {
         Self {
             name: name.into(),
             precision: Precision::F64,
+            word_bits: None,
+            core: CoreOptions::default(),
             layout: Layout::Unrolled,
             testbench: Testbench::None,
             ports: PortFormat::default(),
             package: None,
+        }
+    }
+
+    /// With the precision and the layout that a fit was for, as far as `language` has them.
+    pub fn as_fitted(self, search: &SearchOptions, language: Language) -> Self {
+        let precision = Some(search.settled_precision()).filter(|&own| language.supports(own));
+        let has_tables = language.supports_tables() && search.max_flash.is_some();
+        Self {
+            precision: precision.unwrap_or_default(),
+            layout: if has_tables { Layout::Tables } else { Layout::Unrolled },
+            ..self
         }
     }
 }
@@ -71,7 +89,7 @@ pub fn languages_in(
     let mut languages = Vec::new();
     for name in lists.iter().flat_map(|list| list.as_ref().split(',')) {
         let all = Language::all()
-            .filter(|language| precision == Precision::F64 || language.supports_f32())
+            .filter(|language| language.supports(precision))
             .filter(|language| layout == Layout::Unrolled || language.supports_tables());
         let named =
             if name.eq_ignore_ascii_case("all") { all.collect() } else { vec![name.parse()?] };
@@ -85,16 +103,23 @@ pub fn languages_in(
 impl Model {
     /// The model's source in one language. The same model and options give the same bytes.
     pub fn export(&self, language: Language, options: &ExportOptions) -> Result<Export, Error> {
-        let ExportOptions { name, precision, layout, testbench, ports, package } = options.clone();
+        let ExportOptions { name, precision, word_bits, core, layout, testbench, ports, package } =
+            options.clone();
         let options = rbf_codegen::Options {
             precision,
+            word_bits,
             layout,
             testbench,
             package,
             ..rbf_codegen::Options::named(&name)
         };
-        rbf_hdl::export(&self.network, language, &options, ports)
-            .map_err(|cause| Error::Export { language, cause })
+        let export = match precision {
+            Precision::Fixed if language.is_hdl() => {
+                rbf_hdl::export_core(&self.network, language, &options, core)
+            }
+            _ => rbf_hdl::export(&self.network, language, &options, ports),
+        };
+        export.map_err(|cause| Error::Export { language, cause })
     }
 
     /// Writes every language into `folder`, which is made if need be; or, if one is refused, none.

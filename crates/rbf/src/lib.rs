@@ -40,9 +40,11 @@ pub use table::{Table, TableFormat};
 pub use text::printable;
 pub use training::{Event, Training, fit, grow};
 
-pub use rbf_codegen::{Export, Footprint, JavaPackage, Language, Layout, Precision, Testbench};
+pub use rbf_codegen::{
+    Export, Footprint, JavaPackage, Language, Layout, Precision, Testbench, Timing, fixed,
+};
 pub use rbf_core::{Activation, Extras, InstructionSet, Network, Placement, Seeding, Shape};
-pub use rbf_hdl::PortFormat;
+pub use rbf_hdl::{CoreOptions, Lanes, PortFormat};
 pub use rbf_inspect::{Bounds, Explanation, Monotonicity, rounded};
 pub use rbf_io::{Decimal, ModelFormat, Remedy};
 pub use rbf_net::Selection;

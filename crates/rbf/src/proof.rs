@@ -102,6 +102,12 @@ impl Model {
         let along = options.monotone.as_ref().map(find).transpose()?;
         let limits = Limits { tolerance: options.tolerance, boxes: options.budget };
         let precision = options.precision;
+        rbf_core::Error::require(
+            precision != Precision::Fixed,
+            "precision",
+            "f64 or f32 for a proof",
+            precision,
+        )?;
         let all = rbf_inspect::bounds(network, &region, limits)?;
         let roundings =
             (precision == Precision::F32).then(|| rbf_codegen::f32_error_bounds(network, &region));

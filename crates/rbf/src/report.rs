@@ -32,6 +32,8 @@ pub struct Report {
     pub footprint: Option<crate::Footprint>,
     /// If it was fitted for f32: the largest error of that against f64 in a sample, for each output.
     pub f32_errors: Option<Vec<f64>>,
+    /// If it was fitted for integers: their word length, and each output's largest error against f64 in a sample.
+    pub fixed_errors: Option<(crate::fixed::WordBits, Vec<f64>)>,
     /// The RMSE that was asked for.
     pub goal_rmse: Option<f64>,
     /// Each input, and its share of the effect on the outputs unless the model does not read it.

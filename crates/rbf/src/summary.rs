@@ -66,13 +66,20 @@ impl fmt::Display for Report {
         }
         self.guarantees.iter().try_for_each(|guarantee| writeln!(f, "{guarantee}"))?;
         if let Some(footprint) = self.footprint {
-            writeln!(f, "with --layout tables, its C takes {footprint}")?;
+            let form =
+                if self.fixed_errors.is_some() { "--precision fixed" } else { "--layout tables" };
+            writeln!(f, "with {form}, its C takes {footprint}")?;
         }
-        if let Some(errors) = &self.f32_errors {
+        let in_f32 = self.f32_errors.as_ref().map(|errors| ("f32".into(), errors));
+        let in_integers = self
+            .fixed_errors
+            .as_ref()
+            .map(|(bits, errors)| (format!("{bits}-bit fixed point"), errors));
+        if let Some((arithmetic, errors)) = in_integers.or(in_f32) {
             let errors: Vec<_> = errors.iter().map(|&error| rounded(error, 2)).collect();
             writeln!(
                 f,
-                "in a sample of the input ranges, f32 differs from f64 by at most {}",
+                "in a sample of the input ranges, {arithmetic} differs from f64 by at most {}",
                 errors.join(", ")
             )?;
         }
@@ -156,6 +163,7 @@ impl Report {
             "guarantees": self.guarantees,
         "footprint": self.footprint.map(|own| json!({"flash": own.flash, "stack": own.stack})),
         "f32_errors": self.f32_errors,
+        "fixed": self.fixed_errors.as_ref().map(|(bits, errors)| json!({"word_bits": bits.get(), "errors": errors})),
             "few_levels": self.few_levels().into_iter().collect::<Value>(),
             "importance": self.importance.iter().map(|(name, share)| (name, json!(share))).collect::<Value>(),
             "attempts": match &self.method {

@@ -211,7 +211,9 @@ impl<'a> Training<'a> {
             classes.names = names;
         }
         report.guarantees = spec.guarantees.iter().map(|own| own.describe(&spec)).collect();
-        Ok((spec.check()?.into(), report))
+        let network = spec.check()?;
+        crate::budget::measure_rounding(&network, budget.settled_precision(), &mut report)?;
+        Ok((network.into(), report))
     }
 
     fn report(
@@ -288,6 +290,7 @@ impl<'a> Training<'a> {
             guarantees: Vec::new(),
             footprint: None,
             f32_errors: None,
+            fixed_errors: None,
             one_hot_sets: fitted.one_hot_sets(),
             study,
             held_out,

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   rbf export model.json --lang c -o firmware --precision f32 --layout tables
+  rbf export model.json --lang c,verilog -o out --precision fixed
   rbf export model.json --lang java -o src/com/example --package com.example
   rbf export model.json --lang vhdl,st -o out --testbench --port-format Q24.16")]
 pub struct Args {

@@ -19,7 +19,7 @@ pub struct Args {
     /// The most flash that its C may take with `--layout tables`, on a Cortex-M4
     #[arg(long, value_name = "BYTES")]
     max_flash: Option<usize>,
-    /// f64, or f32: a model that stays accurate in that arithmetic [default: f32 with --max-flash, else f64]
+    /// f64, f32 or fixed: a model that stays accurate in that arithmetic [default: f32 with --max-flash, else f64]
     #[arg(long)]
     precision: Option<Precision>,
     /// Stop growing once the held-out RMSE is at most this, in the target's units

@@ -2,7 +2,7 @@ use crate::console::{self, Progress};
 use crate::exporting::{SourceArgs, with_port_advice};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
-use rbf::{Cancel, Language, Model, Status, Verdict, rounded};
+use rbf::{Cancel, Language, Model, Precision, Status, Verdict, rounded};
 use serde_json::json;
 use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
 use std::path::PathBuf;
@@ -52,14 +52,19 @@ impl Args {
         interruption.exit_if_signalled()?;
         let verdicts = verdicts?;
 
+        let in_lsb =
+            |language: &Language| language.is_hdl() || self.source.precision == Precision::Fixed;
         if self.json {
             console::print_json(
-                &verdicts.iter().map(|(language, verdict)| as_json(*language, verdict)).collect(),
+                &verdicts
+                    .iter()
+                    .map(|(language, verdict)| as_json(*language, verdict, in_lsb(language)))
+                    .collect(),
             )?;
         } else {
-            verdicts
-                .iter()
-                .try_for_each(|(language, verdict)| console::print(as_text(*language, verdict)))?;
+            verdicts.iter().try_for_each(|(language, verdict)| {
+                console::print(as_text(*language, verdict, in_lsb(language)))
+            })?;
         }
         let failed: Vec<_> = verdicts
             .iter()
@@ -115,21 +120,21 @@ impl Interruption {
     }
 }
 
-fn as_json(language: Language, verdict: &Verdict) -> serde_json::Value {
+fn as_json(language: Language, verdict: &Verdict, in_lsb: bool) -> serde_json::Value {
     json!({
         "lang": language.name(),
         "status": verdict.status.name(),
         "tool": verdict.tool,
         "max_error": verdict.max_error,
-        "unit": if language.is_hdl() { "lsb" } else { "scale" },
+        "unit": if in_lsb { "lsb" } else { "scale" },
         "reason": verdict.reason,
         "warnings": verdict.warnings,
         "skipped_linters": verdict.skipped_linters,
     })
 }
 
-fn as_text(language: Language, verdict: &Verdict) -> String {
-    let unit = if language.is_hdl() { "LSB" } else { "of the output's scale" };
+fn as_text(language: Language, verdict: &Verdict, in_lsb: bool) -> String {
+    let unit = if in_lsb { "LSB" } else { "of the output's scale" };
     let mut notes: Vec<String> = verdict
         .max_error
         .iter()

@@ -1,5 +1,6 @@
 use super::c_family::{self, CFamily, LIBRARY_WORDS, OWN_WORDS};
 use super::{Backend, Product, Recipe};
+use crate::header::Constant;
 use crate::module::{Checks, Module};
 use crate::print::Print;
 use crate::tables::{self, c::Linkage};
@@ -64,28 +65,40 @@ pub fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
         text += &format!("\n{signature}\n{{\n{shared}{}}}\n", c.entry_body(module, 1));
     }
     let includes = if batch.is_empty() { "" } else { "\n#include <stddef.h>\n" };
-    let constants = c.constants(module.constants(Some(0)), 0, |own| {
-        format!("#define {} {}", own.full_name, own.value)
-    });
-    let interface = format!(
+    let declarations = format!("{signature};\n{batch}");
+    let interface =
+        interface(&c, &header, name, includes, module.constants(Some(0)), &declarations);
+    Ok(vec![module.file(".c", text), module.file(".h", interface)])
+}
+
+/// The `.h` file. `preamble` goes before the constants.
+pub fn interface(
+    c: &CFamily<'_>,
+    header: &str,
+    name: &str,
+    preamble: &str,
+    constants: Vec<Constant>,
+    declarations: &str,
+) -> String {
+    let constants =
+        c.constants(constants, 0, |own| format!("#define {} {}", own.full_name, own.value));
+    format!(
         r#"{header}
 #ifndef RBF_{name}_H
 #define RBF_{name}_H
-{includes}{constants}
+{preamble}{constants}
 #ifdef __cplusplus
 extern "C" {{
 #endif
 
-{signature};
-{batch}
+{declarations}
 #ifdef __cplusplus
 }}
 #endif
 
 #endif
 "#
-    );
-    Ok(vec![module.file(".c", text), module.file(".h", interface)])
+    )
 }
 
 fn testbench(module: &Module<'_>, checks: &Checks) -> SourceFile {

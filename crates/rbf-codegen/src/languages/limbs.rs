@@ -2,7 +2,8 @@
 //! converted in limbs of 16, and every step is exact.
 
 use crate::PortBits;
-use crate::module::{Constant, Module};
+use crate::header::Constant;
+use crate::module::Module;
 use crate::print::digits;
 
 pub struct Limbs {

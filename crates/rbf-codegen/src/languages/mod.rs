@@ -4,7 +4,7 @@ pub mod c_family;
 mod limbs;
 
 use crate::module::{Checks, Module};
-use crate::{BinaryFile, Error, Layout, SourceFile};
+use crate::{BinaryFile, Error, Layout, Precision, SourceFile};
 use std::fmt;
 
 /// Each language is a module with a `BACKEND`.
@@ -103,6 +103,15 @@ impl Language {
     /// Whether it can be exported in single precision.
     pub fn supports_f32(self) -> bool {
         self.backend().has_f32
+    }
+
+    /// Whether it can be exported in this arithmetic.
+    pub fn supports(self, precision: Precision) -> bool {
+        match precision {
+            Precision::F64 => true,
+            Precision::F32 => self.supports_f32(),
+            Precision::Fixed => self.is_hdl() || self.name() == "c",
+        }
     }
 
     /// Whether it is a hardware description language, with fixed-point ports.

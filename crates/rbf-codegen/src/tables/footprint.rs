@@ -10,7 +10,7 @@ const SIZES: &str = include_str!("sizes.txt");
 /// Other releases of the compiler differ by a little.
 const MARGIN: f64 = 1.03;
 
-/// What the C of the layout `tables` takes on a Cortex-M4 with a floating-point unit, under `gcc -O2`.
+/// What integer C, or that of the layout `tables`, takes on a Cortex-M4 with a floating-point unit, under `gcc -O2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Footprint {
     /// The bytes of its code and constants, with the library routines that it needs.
@@ -22,6 +22,9 @@ pub struct Footprint {
 impl Footprint {
     /// That of a model, without writing its source.
     pub fn of(network: &Network, precision: Precision) -> Result<Self, crate::Error> {
+        if precision == Precision::Fixed {
+            return crate::fixed::footprint_of(network);
+        }
         Ok(Self::of_tables(
             &Tables::new(&Arrays::new(network, precision, Base::Two)?),
             precision == Precision::F32,

@@ -1,4 +1,4 @@
-use crate::bench::Bench;
+use super::bench::Bench;
 
 pub fn testbench(bench: &Bench<'_>) -> String {
     let Bench { export, width, vhdl_period, tolerance, .. } = bench;

@@ -1,4 +1,4 @@
-use crate::bench::Bench;
+use super::bench::Bench;
 
 /// The testbench for both Verilogs. `fail` ends a run that did not pass.
 pub fn testbench(bench: &Bench<'_>, fail: &str) -> String {
