@@ -3,7 +3,7 @@
 
 use crate::shell::root;
 use anyhow::{Result, bail};
-use rbf_codegen::{CheckVectors, Language, Options, Testbench};
+use rbf_codegen::{CheckVectors, Language, Layout, Options, Precision, Testbench};
 use rbf_core::Network;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -45,18 +45,27 @@ fn generate(folder: &Path) -> Result<Files> {
         files.insert(folder.join(&saved), std::fs::read(folder.join(&saved))?);
         files.insert(folder.join("expected.csv"), expected(&model)?);
         let testbench = if name == "plain" { Testbench::Complete } else { Testbench::None };
-        for language in Language::all() {
-            let export = rbf_hdl::export(
-                &model,
-                language,
-                &Options { testbench, ..Options::named(name) },
-                Default::default(),
-            )?;
+        let options = Options { testbench, ..Options::named(name) };
+        let mut forms: Vec<_> =
+            Language::all().map(|language| (language, options.clone(), "")).collect();
+        // The others have activations with no integer form.
+        let in_integers = Language::all()
+            .filter(|language| name == "plain" && language.supports(Precision::Fixed));
+        forms.extend(in_integers.map(|language| {
+            (language, Options { precision: Precision::Fixed, ..options.clone() }, "fixed")
+        }));
+        let in_tables =
+            Language::all().filter(|language| name == "tilted" && language.supports_tables());
+        forms.extend(in_tables.map(|language| {
+            (language, Options { layout: Layout::Tables, ..options.clone() }, "tables")
+        }));
+        for (language, options, form) in forms {
+            let export = rbf_hdl::export(&model, language, &options, Default::default())?;
             files.extend(
                 export
                     .files
                     .into_iter()
-                    .map(|file| (folder.join(file.name), file.text.into_bytes())),
+                    .map(|file| (folder.join(form).join(file.name), file.text.into_bytes())),
             );
         }
     }

@@ -65,6 +65,9 @@ fn test() -> Result<()> {
     for tool in ["avr-gcc", "simavr"].iter().filter(|tool| !rbf_verify::can_run(tool)) {
         println!("SKIPPED: running the C export on an Arduino Uno, because {tool} was not found");
     }
+    for tool in rbf_fixtures::ice40::TOOLS.iter().filter(|tool| !rbf_verify::can_run(tool)) {
+        println!("SKIPPED: making a bitstream of the FPGA core, because {tool} was not found");
+    }
     if rbf_verify::python_with(&["pandas"]).is_none() {
         println!("SKIPPED: calling the Python export on pandas rows, because pandas was not found");
     }
@@ -81,7 +84,7 @@ fn test_each_instruction_set() -> Result<()> {
             Language::all().flat_map(|language| ["--skip".into(), format!("{language}::")]);
         run(tests
             .args(exports)
-            .args(["--skip", "forms::"])
+            .args(["--skip", "forms::", "--skip", "integers::"])
             .env("RBF_INSTRUCTIONS", set.to_string()))?;
     }
     Ok(())

@@ -13,9 +13,13 @@ pub const GCC: &str = "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -mfloat-abi=har
 
 /// The flash that the linker gives `model.c` alone, with its library routines.
 pub fn linked_flash(folder: &Path) -> Result<usize> {
+    linked_flash_with(GCC, folder)
+}
+
+pub fn linked_flash_with(gcc: &str, folder: &Path) -> Result<usize> {
     run_command(&mut command_in(
         folder,
-        &format!("{GCC} model.c -lm -Wl,-e,model,--gc-sections -o alone.elf"),
+        &format!("{gcc} model.c -lm -Wl,-e,model,--gc-sections -o alone.elf"),
     ))?;
     let sizes = output(&mut command_in(folder, "arm-none-eabi-size alone.elf"))?;
     let flash = sizes

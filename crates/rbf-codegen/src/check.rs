@@ -118,9 +118,12 @@ impl Sample {
         let (vectors, ranges) =
             (CheckVectors::new(network, Testbench::Quick, |x| x)?, network.input_ranges());
         let mut points = Points::new(network, &ranges);
-        let mut rows = vectors.inputs[..vectors.near].to_vec();
         // Some land on a face or a corner of the ranges, where the terms are largest.
-        rows.extend((0..count).map(|_| within(points.next(1.2), &ranges)));
+        let rows = vectors.inputs[..vectors.near]
+            .iter()
+            .cloned()
+            .chain((0..count).map(|_| points.next(1.2)));
+        let rows = rows.map(|row| within(row, network, &ranges)).collect();
         let spread = |(output, &scale): (&Output, &f64)| {
             output
                 .range
@@ -152,15 +155,18 @@ impl Sample {
                     (ranges[input], bumps.place_in_data_units(i, j));
                 row[input] = place + width.min((high - low) / 8.0) * 2.0 * points.share();
             }
-            within(row, &ranges)
+            within(row, network, &ranges)
         };
         (0..count).map(point).collect()
     }
 }
 
-/// Moves each number into its range. A level stays whole.
-fn within(row: Vec<f64>, ranges: &[[f64; 2]]) -> Vec<f64> {
-    row.into_iter().zip(ranges).map(|(x, &[low, high])| x.max(low).min(high)).collect()
+/// Moves each number into its range. Gaps and unseen levels stay.
+fn within(row: Vec<f64>, network: &Network, ranges: &[[f64; 2]]) -> Vec<f64> {
+    let coordinate = |((x, input), &[low, high]): ((f64, &Input), &[f64; 2])| {
+        if x.is_nan() || input.levels().is_some() { x } else { x.max(low).min(high) }
+    };
+    row.into_iter().zip(&network.inputs).zip(ranges).map(coordinate).collect()
 }
 
 /// The centres of the nodes that read an input.

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod adam;
+mod arithmetic;
 mod constraints;
 mod coverage;
 mod descent;
@@ -29,6 +30,7 @@ mod units;
 mod warp;
 
 pub use adam::{Adam, AdamPlan, LearningRate};
+pub use arithmetic::Arithmetic;
 pub use constraints::Constraints;
 pub use coverage::calibrate_coverage;
 pub use descent::{Descent, Outcome, Trainable};

@@ -46,7 +46,7 @@ pub enum Error {
         cause: rbf_hdl::Error,
     },
     /// The model cannot run in the precision that was asked for.
-    #[error("the model does not suit {precision}: {cause}")]
+    #[error("the model does not suit the precision {precision}: {cause}")]
     Arithmetic {
         /// That precision.
         precision: rbf_codegen::Precision,

@@ -4,7 +4,9 @@ use rbf_codegen::Precision;
 use rbf_core::{Activation, Error, LossFunction, NeuronConfig, Placement, Seeding, Shape};
 use rbf_net::{GrowConfig, Grower, Selection};
 use rbf_place::{KMeansMode, PlaceOptions};
-use rbf_train::{Effort, LbfgsConfig, RowOrder, Search, SearchConfig, TrainConfig, Validation};
+use rbf_train::{
+    Arithmetic, Effort, LbfgsConfig, RowOrder, Search, SearchConfig, TrainConfig, Validation,
+};
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroUsize;
 
@@ -357,7 +359,11 @@ impl Options {
             place: self.place()?,
             max_parameters,
             reserved_parameters,
-            in_f32: self.search.settled_precision() == Precision::F32,
+            arithmetic: match self.search.settled_precision() {
+                Precision::F64 => Arithmetic::F64,
+                Precision::F32 => Arithmetic::F32,
+                Precision::Fixed => Arithmetic::Fixed,
+            },
             goal_rmse,
             effort,
             validation: self.validation(),

@@ -1,18 +1,15 @@
+use super::board::{M4, frames, links};
 use super::print_table;
-use crate::shell::{command_in, output, root, run as run_command, scratch, write_files};
+use crate::shell::{scratch, write_files};
 use crate::sizes::{GCC, linked_flash};
 use anyhow::{Context, Result, ensure};
 use rbf_codegen::{CheckVectors, Layout, Options, Precision, Testbench, export};
 use rbf_core::Shape;
 use rbf_fixtures::{Kind, Random};
-use std::time::{Duration, Instant};
-
-const QEMU: &str =
-    "qemu-system-arm -M mps2-an386 -nographic -semihosting -icount shift=0 -kernel run.elf";
 
 pub fn run() -> Result<()> {
     let folder = scratch("bench/cortex")?;
-    std::fs::copy(root().join("xtask/harness/cortex.c"), folder.join("cortex.c"))?;
+
     let kinds = [
         ("3 x 2, plain", Kind::plain(3, 2)),
         ("16 x 2, normalized", Kind::neuron(16, 2)),
@@ -36,41 +33,17 @@ pub fn run() -> Result<()> {
             )?,
         )?;
         let vectors = CheckVectors::new(&model, Testbench::Complete, |x| x)?;
-        let row = |(x, y): (&Vec<f64>, &Vec<f64>)| {
-            format!("{{{}}},\n", x.iter().chain(y).map(|v| format!("{v:e}f,")).collect::<String>())
-        };
-        let rows: String =
-            vectors.inputs.iter().zip(&vectors.expected).take(vectors.near).map(row).collect();
-        let (inputs, tolerance) = (kind.inputs, 1e-5 * vectors.scales[0]);
-        let header = format!(
-            "#define INPUTS {inputs}\n#define TOLERANCE {tolerance:e}f\nstatic const float vectors[][INPUTS + 1] = {{\n{rows}}};\n"
-        );
-        std::fs::write(folder.join("vectors.h"), header)?;
-
-        let link =
-            format!("{GCC} model.c cortex.c -lm -Wl,-e,reset,--section-start=.boot=0 -o run.elf");
-        run_command(&mut command_in(&folder, &link))?;
-        let symbols = output(&mut command_in(&folder, "arm-none-eabi-nm run.elf"))?;
+        let pairs = vectors.inputs.iter().zip(&vectors.expected).take(vectors.near);
+        let rows: Vec<_> = pairs.map(|(x, y)| [&x[..], y].concat()).collect();
+        let instructions =
+            M4.run(&folder, "float", &rows, 1e-5 * vectors.scales[0]).context(name)?.mean;
         ensure!(
-            !symbols.contains("__aeabi_d") && !symbols.contains("__aeabi_f2d"),
+            !links(&folder, &["__aeabi_d", "__aeabi_f2d"])?,
             "{name}: double arithmetic is linked in"
-        );
-        let finished = rbf_verify::run_until(
-            command_in(&folder, QEMU),
-            Instant::now() + Duration::from_secs(60),
-            &Default::default(),
-        )?;
-        ensure!(
-            finished.success,
-            "{name}: the Cortex-M4 disagrees with the model\n{}",
-            finished.output
         );
 
         let (parameters, flash) = (model.parameter_count(), linked_flash(&folder)?);
-        table.push(format!(
-            "{name} | {layout} | {parameters} | {flash} | {}",
-            finished.output.trim()
-        ));
+        table.push(format!("{name} | {layout} | {parameters} | {flash} | {instructions}"));
     }
     print_table(
         "Centres x inputs | Layout | Parameters | Flash, bytes | Instructions a call",
@@ -110,16 +83,11 @@ fn check_footprints(folder: &std::path::Path) -> Result<()> {
 fn deepest_stack(folder: &std::path::Path) -> Result<usize> {
     /// What libgcc's arithmetic in f64 pushes.
     const LIBRARY: usize = 32;
-    run_command(&mut command_in(folder, &format!("{GCC} -fstack-usage -c model.c")))?;
     let (mut nested, mut greatest) = (LIBRARY, 0);
-    for line in std::fs::read_to_string(folder.join("model.su"))?.lines() {
-        let [place, bytes, _] = line.split('\t').collect::<Vec<_>>()[..] else { continue };
-        match [":model", ":model_batch", ":model_exp", ":model_exp2", ":model_ln"]
-            .iter()
-            .any(|name| place.ends_with(name))
-        {
-            true => nested += bytes.parse::<usize>()?,
-            false => greatest = greatest.max(bytes.parse()?),
+    for (name, bytes) in frames(folder, GCC)? {
+        match ["model", "model_batch", "model_exp", "model_exp2", "model_ln"].contains(&&*name) {
+            true => nested += bytes,
+            false => greatest = greatest.max(bytes),
         }
     }
     Ok(nested + greatest)

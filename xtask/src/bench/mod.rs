@@ -2,10 +2,12 @@
 
 mod accuracy;
 mod assurance;
+mod board;
 mod commands;
 mod cortex;
 mod deployment;
 mod exports;
+mod fixed;
 mod heuristics;
 mod kernels;
 mod large;
@@ -41,10 +43,14 @@ enum Suite {
     Exports,
     /// Exported C in the layout `tables`, beside unrolled C
     Layouts,
-    /// Exported f32 C on an emulated Cortex-M4: agreement, flash and instructions
+    /// Exported C on an emulated Cortex-M4 in f32, and on a Cortex-M0 in integers: agreement, flash and instructions
     Cortex,
     /// Fits within 16,000 bytes of flash and for f32, and the proven rounding error beside a sweep
     Deployment,
+    /// Fits for integers: their error, and their instructions on a Cortex-M0
+    Fixed,
+    /// The core of 64 centres and 4 inputs on an iCE40 UP5K
+    Fpga,
     /// One layer of 120 pairs on california16, beside XGBoost and TorchSONN's recorded errors
     Layer,
     /// The whole network on california16, over four seeds
@@ -97,7 +103,9 @@ impl Args {
                 Suite::Constraints => assurance::constraints(&peers()?)?,
                 Suite::Bounds => assurance::bounds(self.data()?)?,
                 Suite::Deployment => deployment::run(self.data()?)?,
-                Suite::Cortex => cortex::run()?,
+                Suite::Cortex => cortex::run().and_then(|()| fixed::on_random_models())?,
+                Suite::Fixed => fixed::run(self.data()?)?,
+                Suite::Fpga => fixed::fpga(self.data()?)?,
                 Suite::Layer => network::layer(&peers()?, self.data()?)?,
                 Suite::Network => network::whole(&peers()?, self.data()?)?,
             }

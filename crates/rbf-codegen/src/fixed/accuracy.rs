@@ -20,12 +20,12 @@ struct Allowance {
     worst: f64,
 }
 
-/// Errors add in squares, so this adds a thousandth to the held-out RMSE.
-const AIM: Allowance = Allowance { of_held_out: 0.045, of_range: 1e-7, worst: 0.005 };
+/// Errors add in squares, so a tenth would do. But on a small table the held-out RMSE may be ten times the true one.
+const AIM: Allowance = Allowance { of_held_out: 0.01, of_range: 1e-7, worst: 0.005 };
 /// This adds 2%. An error below one step of a 16-bit converter is never refused.
 const LIMIT: Allowance = Allowance { of_held_out: 0.2, of_range: 1.5e-5, worst: Sample::LIMIT };
 /// Where no held-out RMSE is known, the aim takes it to be this share of the range.
-const USUAL_ERROR: f64 = 2e-3;
+const USUAL_ERROR: f64 = 1e-2;
 
 /// A model in integers, and how far it strays from f64.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,8 +10,8 @@ use crate::{Error, Export, Footprint, Language, Options, Testbench};
 use rbf_core::Network;
 
 const TEXT: &str = include_str!("routines.c.txt");
-/// The bytes of all routines on a Cortex-M0 or M4, and of their frames. `cargo xtask bench fixed` checks them.
-const CODE: Footprint = Footprint { flash: 1300, stack: 160 };
+/// The bytes of all routines on a Cortex-M0 or M4, and of their frames. `cargo xtask bench cortex` checks them.
+const CODE: Footprint = Footprint { flash: 1600, stack: 184 };
 
 /// The steps that one call of a routine does.
 #[derive(Clone, Copy, PartialEq)]

@@ -72,7 +72,11 @@ impl Lowering<'_> {
                 bias.iter().enumerate().map(output).collect()
             }
             Core::Softmax => self.softmax(&forms),
-            Core::Nearest(..) => return Err(Error::NotInIntegers("the coverage score".into())),
+            Core::Nearest(..) => {
+                return Err(Error::NotInIntegers(
+                    "the distance behind intervals and the coverage score".into(),
+                ));
+            }
             Core::Pass | Core::Gather(_) => forms,
         };
         let clip = layer.after.iter().find(|map| map.formula == Formula::Clamp);
@@ -88,6 +92,9 @@ impl Lowering<'_> {
                         .min(Activation::GREATEST_EXPONENT)
                         .min(libm::log(limits[1]));
                     *form = self.words.exp2(&form.clone().times(LOG2_E), top * LOG2_E);
+                }
+                Some(Formula::Activate(Activation::Relu)) => {
+                    *form = self.clamp(form, &[0.0, f64::INFINITY])
                 }
                 Some(Formula::Activate(other)) => {
                     return Err(Error::NotInIntegers(format!("the activation {other}")));

@@ -1,5 +1,7 @@
 //! What the generated text holds. `rbf-verify` tests that it runs.
 
+mod fixed;
+
 use rbf_codegen::{Error, Export, Language, Options, PortBits, Precision, export};
 use rbf_core::{Network, Shape};
 use rbf_fixtures::{Kind, Random};

@@ -36,7 +36,7 @@ pub struct Memory {
 pub enum Item {
     Comment(&'static str),
     Wire(String, Bits),
-    /// It takes this value at each clock, and starts at zero.
+    /// It takes this value at each clock.
     Register(String, Bits),
     /// A register that takes a word of a memory.
     Read {

@@ -74,10 +74,7 @@ pub fn build(c: &mut Circuit, program: &Program<'_>, Ends { start, input }: Ends
     let is_done = c.now("done", [&issues, &last, &total], |[issues, last, _]| issues & last).flag();
 
     let is = |finish: &Bits, kind: Finish| finish.is(kind as usize);
-    let (least, finish_now) = (signal("least", 32), c.at(&finish, total.stage));
-    let is_least = is(&finish_now, Finish::First)
-        | (is(&finish_now, Finish::Next) & total.bits().is_below(least.clone()));
-    c.drive(&least, (is_done.bits() & is_least).choose(total.bits(), least.clone()));
+    keep_least(c, &total, &finish, &is_done);
 
     let is_log = c.now("is_log", [&finish, &total], |[finish, _]| is(&finish, Finish::Log2));
     let is_function = c.now("is_function", [&finish, &is_log], |[finish, is_log]| {
@@ -109,6 +106,32 @@ pub fn build(c: &mut Circuit, program: &Program<'_>, Ends { start, input }: Ends
         program.schedule(&Depths { load: 1, store: total.stage + 1, function: value.stage + 1 });
     c.fill("control", rom);
     last_write
+}
+
+/// `Finish::First` and `Finish::Next`. Comparing and storing in one clock would be the slowest path of
+/// the core. So each total is compared with the one before it too, which may be on its way to `least`.
+fn keep_least(c: &mut Circuit, total: &Staged, finish: &Staged, is_done: &Staged) {
+    let (least, before) = (signal("least", 32), c.at(total, total.stage + 1));
+    let [under_least, under_before] =
+        [("under_least", least.clone()), ("under_before", before.clone())].map(|(name, other)| {
+            let margin = c.now(&format!("{name}_by"), [total], |[total]| {
+                total.widened(33) - other.widened(33)
+            });
+            c.next(name, [&margin], |[margin]| margin.top(1))
+        });
+    let was_kept = signal("was_least", 1);
+    let is_kept = c.now(
+        "is_least",
+        [&under_least, &under_before, finish, is_done],
+        |[under_least, under_before, finish, is_done]| {
+            let is_lower = was_kept.choose(under_before, under_least);
+            is_done
+                & (finish.is(Finish::First as usize)
+                    | (finish.is(Finish::Next as usize) & is_lower))
+        },
+    );
+    c.drive(&was_kept, is_kept.bits());
+    c.drive(&least, is_kept.bits().choose(before, least.clone()));
 }
 
 /// One term a clock, as a signed number of 33 bits.

@@ -128,7 +128,7 @@ impl<'a> Program<'a> {
                     let in_order = if is_last { free.saturating_sub(depth) } else { 0 };
                     let issued = terms.iter().map(ready).fold(earliest.max(in_order), usize::max);
                     if matches!(step.finish, Finish::First | Finish::Next) {
-                        least = issued + depth;
+                        least = issued + depth + 1;
                     }
                     let ([up, down], flags) =
                         (shifts(step), [is_first, is_last, step.squares].map(usize::from));

@@ -36,12 +36,8 @@ pub fn source(
     }
     for item in &circuit.items {
         let Some((name, width)) = item.signal() else { continue };
-        let (kind, start) = match item {
-            Item::Wire(..) => (net, ""),
-            Item::Register(..) => (variable, " = 0"),
-            _ => (variable, ""),
-        };
-        text += &format!("  {kind} [{}:0] {name}{start};\n", width - 1);
+        let kind = if let Item::Wire(..) = item { net } else { variable };
+        text += &format!("  {kind} [{}:0] {name};\n", width - 1);
     }
     text += "  // verilator lint_on UNUSED\n\n";
     for Port { name, value, .. } in &circuit.ports {

@@ -46,6 +46,7 @@ pub fn source(circuit: &Circuit, name: &str, header: &[String]) -> String {
             words => format!("  constant {name} : {name}_type := (\n{words}\n  );\n\n"),
         };
     }
+    // The core needs no initial values, but without them `numeric_std` warns until the pipeline has filled.
     for (name, width) in circuit.items.iter().filter_map(Item::signal) {
         text +=
             &format!("  signal {name} : unsigned({} downto 0) := (others => '0');\n", width - 1);

@@ -1,7 +1,7 @@
 use super::{Attempt, Learner};
 use crate::tuning::choice::{FREE_PARAMETERS, HUGE_PARAMETERS, SIZE_PRICE, THOROUGH_SIZE_PRICE};
 use crate::tuning::moving::WORK;
-use crate::{Error, TrainConfig, Trainer, Validation};
+use crate::{Arithmetic, Error, TrainConfig, Trainer, Validation};
 use rbf_core::{Activation, LossFunction, NeuronConfig, Shape};
 use rbf_place::PlaceOptions;
 use std::f64::consts::LN_2;
@@ -100,8 +100,8 @@ pub struct SearchConfig {
     pub max_parameters: Option<usize>,
     /// So many of those are spent on the [features](crate::Features).
     pub reserved_parameters: usize,
-    /// Whether the model will run in f32. It is then fitted and judged for that.
-    pub in_f32: bool,
+    /// The arithmetic that the model will run in. It is fitted and judged for that.
+    pub arithmetic: Arithmetic,
     /// Growth stops once the held-out RMSE of every target is at most this.
     pub goal_rmse: Option<f64>,
     /// How much time to spend.
@@ -210,7 +210,7 @@ impl Search {
     /// Whether the folds' kriged models are thinned like the one to save. That takes long, and costs
     /// little of the error unless the size or the digits are limited.
     pub(crate) fn thins_folds(&self) -> bool {
-        self.config.max_parameters.is_some() || self.config.in_f32
+        self.config.max_parameters.is_some() || self.config.arithmetic != Arithmetic::F64
     }
 
     /// The error that nothing fits into `max_parameters`.

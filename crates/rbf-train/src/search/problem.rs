@@ -69,7 +69,7 @@ impl<'a> Problem<'a> {
         refits: bool,
         monitor: Monitor<'a>,
     ) -> Result<Self, Error> {
-        judge.in_f32 = search.config.in_f32;
+        judge.arithmetic = search.config.arithmetic;
         let all = if refits {
             study.observations().with_targets(targets)
         } else {

@@ -5,8 +5,8 @@ use super::logits::Logits;
 use crate::model::Model;
 use crate::tuning::PLANE_RIDGES;
 use crate::tuning::validation::UNITS;
-use crate::{Dataset, Error, Unit, logistic, plane};
-use rbf_core::{LossFunction, Network, Rows};
+use crate::{Arithmetic, Dataset, Error, Unit, logistic, plane};
+use rbf_core::{LossFunction, Network};
 use std::sync::Arc;
 
 /// Rows to fit a candidate to, and other rows to judge it on.
@@ -34,8 +34,8 @@ pub struct Judge<'a> {
     classes: Option<Vec<usize>>,
     /// The weight of each unit.
     pub unit_weights: Vec<f64>,
-    /// Whether candidates are run in f32, so that their rounding counts against them.
-    pub in_f32: bool,
+    /// The candidates' rounding in this counts against them.
+    pub arithmetic: Arithmetic,
 }
 
 /// What one candidate misses the dev rows by.
@@ -79,7 +79,7 @@ impl<'a> Judge<'a> {
                 .collect()
         });
         Self {
-            in_f32: false,
+            arithmetic: Arithmetic::F64,
             classes,
             scatter: scatter.unwrap_or(vec![0.0; scales.len()]),
             folds,
@@ -105,8 +105,7 @@ impl<'a> Judge<'a> {
     pub fn errors(&self, networks: &[Network]) -> Result<Errors, Error> {
         let mut misses = Vec::new();
         for (Fold { dev, .. }, network) in self.folds.iter().zip(networks) {
-            let mut outputs =
-                if self.in_f32 { predict_in_f32(network, dev) } else { dev.predict(network)? };
+            let mut outputs = self.arithmetic.predict(network, dev)?;
             if self.classes.is_some() {
                 misses.extend(Logits::of_outputs(network, outputs));
                 continue;
@@ -233,16 +232,4 @@ impl<'a> Judge<'a> {
         squares.zip(&self.rows).for_each(|(square, &(unit, weight))| sums[unit] += weight * square);
         sums
     }
-}
-
-/// NaN for a network that f32 cannot hold.
-fn predict_in_f32(network: &Network, rows: &Dataset<'_>) -> Vec<f64> {
-    let columns: Vec<Vec<f32>> = (0..rows.input_count())
-        .map(|j| rows.input(j).iter().map(|&x| x as f32).collect())
-        .collect();
-    let columns: Vec<&[f32]> = columns.iter().map(Vec::as_slice).collect();
-    let outputs = Rows::by_column(&columns).and_then(|rows| crate::predict(network, rows));
-    outputs.map_or(vec![f64::NAN; rows.len() * network.outputs.len()], |outputs| {
-        outputs.into_iter().map(f64::from).collect()
-    })
 }

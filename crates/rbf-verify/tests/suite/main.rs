@@ -6,6 +6,7 @@
 
 mod callers;
 mod forms;
+mod integers;
 mod models;
 mod names;
 mod ports;
@@ -15,6 +16,8 @@ use rbf_core::Network;
 use rbf_hdl::PortFormat;
 use rbf_verify::{Status, Verdict};
 use std::time::Duration;
+
+const LIMIT: Duration = Duration::from_secs(1500);
 
 fn export(
     model: &Network,
@@ -40,7 +43,7 @@ fn export_as(
 
 /// The verdict, unless the language is skipped.
 fn run(language: Language, export: &Export) -> Option<Verdict> {
-    let verdict = rbf_verify::verify(language, export, Duration::from_secs(1500)).unwrap();
+    let verdict = rbf_verify::verify(language, export, LIMIT).unwrap();
     if std::env::var_os("RBF_REQUIRE_TOOLS").is_some() {
         assert!(verdict.status != Status::Skipped || language.name() == "st", "{verdict:?}");
         assert!(verdict.skipped_linters.is_empty() || export.name == "huge", "{verdict:?}");
@@ -97,16 +100,13 @@ fn every_model_agrees(language: Language, layout: Layout) {
 /// The source of a model with one weight changed, under the testbench of the original.
 fn a_changed_weight_fails(language: Language, layout: Layout) {
     let model = models::shared_width();
-    let mut spec = model.clone().into_spec();
-    let mut block = spec.nodes[0].operation.bumps().unwrap().clone().into_spec();
-    block.output_weights[0][1] += 1e-3;
-    spec.nodes[0].operation = block.check().unwrap().into();
     for precision in
         [Precision::F64, Precision::F32].into_iter().take(1 + usize::from(language.supports_f32()))
     {
-        let [mut original, mut changed] = [&model, &spec.clone().check().unwrap()].map(|model| {
-            export_as(model, (language, layout), "gain", precision, PortFormat::default())
-        });
+        let [mut original, mut changed] =
+            [&model, &models::with_changed_weight(&model)].map(|model| {
+                export_as(model, (language, layout), "gain", precision, PortFormat::default())
+            });
         *changed.files.last_mut().unwrap() = original.files.pop().unwrap();
         if let Some(verdict) = run(language, &changed) {
             assert!(

@@ -147,7 +147,7 @@ pub fn grown() -> Network {
     config.check().unwrap().grow(&data, &Dev::default(), &|_| {}).unwrap().0
 }
 
-fn awkward_names() -> Network {
+pub fn awkward_names() -> Network {
     let names = [
         "On",
         "exp",
@@ -209,4 +209,12 @@ fn kriged() -> Network {
             .any(|(_, block, _)| block.output_weights[0].iter().any(|weight| weight.abs() > 20.0))
     );
     model
+}
+
+pub fn with_changed_weight(model: &Network) -> Network {
+    let mut spec = model.clone().into_spec();
+    let mut block = spec.nodes[0].operation.bumps().unwrap().clone().into_spec();
+    block.output_weights[0][1] += 1e-3;
+    spec.nodes[0].operation = block.check().unwrap().into();
+    spec.check().unwrap()
 }

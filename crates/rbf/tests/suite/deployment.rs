@@ -55,3 +55,48 @@ fn a_fit_for_f32_keeps_its_digits_and_its_bounds_allow_for_the_rest() {
             && single.bounds.lower <= double.bounds.lower - sampled
     );
 }
+
+#[test]
+fn a_fit_for_integers_exports_where_the_default_one_is_refused() {
+    let truth = |x: &[f64]| (x[0] + 0.5 * x[1]).sin() + x[0] * x[1];
+    let table = Random::new(2).table(120, 2, 0.0, truth);
+    let (options, c) = (
+        ExportOptions { precision: Precision::Fixed, ..ExportOptions::named("model") },
+        "c".parse().unwrap(),
+    );
+    let refusal = fitted(&table, |_| {}).unwrap().0.export(c, &options).unwrap_err().to_string();
+    assert!(refusal.contains("fit with `--precision fixed`"), "{refusal}");
+
+    let (model, report) =
+        fitted(&table, |search| search.precision = Some(Precision::Fixed)).unwrap();
+    let quantized = model.export(c, &options).unwrap().fixed.unwrap();
+    assert_eq!(report.fixed_errors, Some((quantized.machine.bits(), quantized.errors)));
+    let (machine, random) = (quantized.machine, &mut Random::new(3));
+    for _ in 0..100 {
+        let row = random.vector(2, 0.1, 0.9);
+        let codes: Vec<i32> =
+            machine.inputs().iter().zip(&row).map(|(port, &x)| port.code(x)).collect();
+        let found = machine.outputs()[0].value(machine.run(&codes).unwrap()[0]);
+        assert!((found - truth(&row)).abs() < 2e-3, "{found} at {row:?}");
+    }
+}
+
+#[test]
+fn integer_c_keeps_to_its_flash_and_refuses_intervals() {
+    let table = Random::new(1)
+        .table(300, 3, 0.05, |x| (3.0 * x[0]).sin() * (2.0 * x[1]).cos() + x[2] * x[0]);
+    let (model, _) = fitted(&table, |search| {
+        (search.precision, search.max_flash) = (Some(Precision::Fixed), Some(3500))
+    })
+    .unwrap();
+    let (options, c) = (
+        ExportOptions { precision: Precision::Fixed, ..ExportOptions::named("model") },
+        "c".parse().unwrap(),
+    );
+    assert!(model.export(c, &options).unwrap().footprint.unwrap().flash <= 3500);
+    let extended =
+        model.network().with_extras(rbf::Extras { interval: Some(0.9), coverage: false }).unwrap();
+    assert!(
+        Model::from(extended).export(c, &options).unwrap_err().to_string().contains("intervals")
+    );
+}

@@ -151,10 +151,11 @@ pub fn select(process: &Process, search: &Search) -> Option<Selection> {
         column.iter_mut().zip(&probes.weights).for_each(|(value, weight)| *value *= weight);
     }
     // Weights that cancel lose digits. They cost as much as their rounding would in f32, or, where
-    // the mean is known far better than f32 could give it and f64 may be used, in a precision that can.
+    // the mean is known far better than f32 could give it and f64 may be used, in a precision that can. Integers cost more.
     let size = values.col(0).norm_l2();
-    let finest = if search.config.in_f32 { 1e-7 } else { 1e-13 };
-    let for_rounding = (1e-4 * (all as f64).sqrt()).clamp(finest * size, 1e-7 * size);
+    let for_rounding = (1e-4 * (all as f64).sqrt())
+        .min(1e-7 * size)
+        .max(search.config.arithmetic.rounding() * size);
     let whole_square: f64 = whole.terms.iter().map(|term| term.1 * term.1).sum();
     let thinning = Thinning {
         search,
