@@ -8,6 +8,7 @@ use rbf::{
     Config, Difference, Event, Method, Model, ModelFormat, Options, Report, RowOrder, Training,
     rounded,
 };
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -49,6 +50,10 @@ pub struct TrainingArgs {
     /// The share of the rows to set aside as dev rows; 0 fits on every row [default: as the table calls for]
     #[arg(long, value_name = "F", allow_negative_numbers = true)]
     dev_fraction: Option<f64>,
+    /// The most rows to hold. Of a longer table the search sees a sample, and the weights then see every row
+    /// [default: 16 million cells' worth, up to 2 million]
+    #[arg(long, value_name = "N")]
+    rows_in_memory: Option<NonZeroUsize>,
     /// A YAML file of options
     #[arg(long, value_name = "FILE.yaml")]
     config: Option<PathBuf>,
@@ -130,6 +135,7 @@ impl TrainingArgs {
             row_order: self.row_order,
             keep_outliers: self.keep_outliers,
             dev_fraction: self.dev_fraction,
+            rows_in_memory: self.rows_in_memory,
             ..options
         })
     }
@@ -162,18 +168,19 @@ impl TrainingArgs {
 
 fn log_method(method: &Method) {
     match method {
-                Method::Search(search) => {
+        Method::Search(search) => {
             search.placement.iter().for_each(console::log);
             search.movement.iter().for_each(console::log);
             search.outcome.inspect(|outcome| console::log(outcome.summary));
         }
-Method::Growth(growth) => growth.finetuning.iter().for_each(|tuning| {
-            let [before, after] = [growth.dev_error, tuning.dev_error].map(|error| rounded(error, 4));
+        Method::Growth(growth) => {
+            let Some(tuning) = &growth.finetuning else { return };
+            let [before, after] = [growth.dev_error, tuning.dev_error].map(|own| rounded(own, 4));
+            let (adam, lbfgs) = (tuning.steps, tuning.polish.map_or(0, |own| own.best_iteration));
+            let steps = format!("{adam} steps of Adam and {lbfgs} of L-BFGS");
             console::log(format_args!(
-                "fine-tuning took the error from {before} to {after}, in {} steps of Adam and {} of L-BFGS",
-                tuning.steps,
-                tuning.polish.map_or(0, |outcome| outcome.best_iteration)
+                "fine-tuning took the error from {before} to {after}, in {steps}"
             ));
-        }),
+        }
     }
 }

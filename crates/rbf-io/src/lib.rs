@@ -25,7 +25,7 @@ pub use names::{find_columns, find_name};
 pub use output_file::OutputFile;
 pub use settings::{Setting, parse_settings, read_settings};
 pub use table::{
-    Batch, Decimal, LeftOut, Measurements, Note, Spellings, TableOptions, TableReader, label_of,
-    split_list,
+    Batch, Decimal, Draw, LeftOut, Measurements, Note, Spellings, TableOptions, TableReader,
+    label_of, split_list,
 };
 pub use text::open_input;

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod budget;
+mod column;
 mod config;
 mod error;
 mod explain;
@@ -17,6 +18,7 @@ mod proof;
 mod report;
 mod rows;
 mod score;
+mod second_pass;
 mod show;
 mod summary;
 mod table;
@@ -36,6 +38,7 @@ pub use predict::{PredictOptions, PredictReport, Predictions};
 pub use proof::{OutputProof, Proof, ProofOptions};
 pub use report::{Category, Method, OutputError, Report};
 pub use score::{ClassScores, OutputScore, Scores};
+pub use second_pass::{LongTable, SecondPass, Weights};
 pub use table::{Table, TableFormat};
 pub use text::printable;
 pub use training::{Event, Training, fit, grow};
@@ -46,9 +49,9 @@ pub use rbf_codegen::{
 pub use rbf_core::{Activation, Extras, InstructionSet, Network, Placement, Seeding, Shape};
 pub use rbf_hdl::{CoreOptions, Lanes, PortFormat};
 pub use rbf_inspect::{Bounds, Explanation, Monotonicity, rounded};
-pub use rbf_io::{Decimal, ModelFormat, Remedy};
+pub use rbf_io::{Decimal, Draw, ModelFormat, Remedy};
 pub use rbf_net::Selection;
 pub use rbf_place::KMeansMode;
-pub use rbf_train::{Cancel, Effort, HeldOut, Plan, RowOrder, StudyReport};
+pub use rbf_train::{Cancel, Effort, HeldOut, Plan, RefitSums, RowCounts, RowOrder, StudyReport};
 pub use rbf_verify::{Status, Verdict};
 pub use text::rounded_up;

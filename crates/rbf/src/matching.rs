@@ -27,7 +27,7 @@ impl<'a> Matched<'a> {
     /// Columns match by name, or by position where the model or the table has no names. An `extra`
     /// column that is an input is read as that.
     pub fn open(
-        table: &Table<'a>,
+        table: &'a Table<'a>,
         network: &Network,
         with_targets: bool,
         extra: Option<&str>,

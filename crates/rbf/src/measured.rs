@@ -1,13 +1,14 @@
-//! A whole table in memory.
+//! A table in memory: all its rows, or a sample of a long one.
 
 use crate::table::Opened;
 use crate::{Cancel, Error, Note, Remark, Table};
 use rayon::prelude::*;
 use rbf_core::TableRecord;
 use rbf_data::Column;
-use rbf_io::{LeftOut, Spellings};
+use rbf_io::{Draw, LeftOut, Spellings};
 use std::borrow::Cow;
 use std::io::{self, Read};
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) struct Measured<'a> {
@@ -19,15 +20,26 @@ pub(crate) struct Measured<'a> {
     /// The line of each row in a file, or its number in memory, counted from 1.
     pub lines: Vec<usize>,
     pub notes: Vec<Note>,
+    /// The number of the table's rows, and which of them were kept.
+    pub table_rows: usize,
+    pub draw: Draw,
 }
 
 impl<'a> Measured<'a> {
     /// The `required` columns and, with `and_others`, then every other column of measurements.
-    pub fn read(opened: Opened<'a>, required: &[usize], and_others: bool) -> Result<Self, Error> {
+    /// At most `most_rows` are kept, which is told the number of columns. Columns in memory may
+    /// already be `drawn_from` so many rows.
+    pub fn read(
+        opened: Opened<'a>,
+        required: &[usize],
+        and_others: bool,
+        drawn_from: Option<usize>,
+        most_rows: impl FnOnce(usize) -> NonZeroUsize,
+    ) -> Result<Self, Error> {
         let table = opened.name().to_owned();
         match opened {
             Opened::File(reader) => {
-                let read = reader.read_measurements(required, and_others)?;
+                let read = reader.read_sample(required, and_others, most_rows)?;
                 let left_out =
                     (!read.left_out.is_empty()).then_some(Remark::ColumnsLeftOut(read.left_out));
                 let remarks = read.notes.into_iter().map(Remark::Reading).chain(left_out);
@@ -39,16 +51,36 @@ impl<'a> Measured<'a> {
                     columns: read.columns.into_iter().map(Cow::Owned).collect(),
                     notes,
                     table,
+                    table_rows: read.table_rows,
+                    draw: read.draw,
                 })
             }
-            Opened::Columns { names, values, spellings, .. } => {
-                let others = (0..names.len()).filter(|at| and_others && !required.contains(at));
-                let wanted = required.iter().copied().chain(others);
-                let (names, columns, spellings) = wanted
-                    .map(|at| (names[at].clone(), values[at].clone(), spellings[at].clone()))
-                    .collect();
-                let lines = (1..=values.first().map_or(0, |column| column.len())).collect();
-                Ok(Self { table, names, columns, spellings, lines, notes: Vec::new() })
+            Opened::Columns { columns, .. } => {
+                let others = (0..columns.len()).filter(|at| and_others && !required.contains(at));
+                let wanted: Vec<_> =
+                    required.iter().copied().chain(others).map(|at| &columns[at]).collect();
+                let rows = columns.first().map_or(0, |column| column.len());
+                let table_rows = drawn_from.unwrap_or(rows);
+                // Whoever drew the rows could not know which columns would be wanted.
+                let draw = Draw::within(
+                    table_rows,
+                    most_rows(if drawn_from.is_some() { columns.len() } else { wanted.len() }),
+                );
+                let lines: Vec<usize> = draw.among(0..table_rows).map(|row| row + 1).collect();
+                if drawn_from.is_some() {
+                    rbf_core::Error::require_size("rows in the sample", lines.len(), rows)?;
+                }
+                let own_draw = if drawn_from.is_some() { Draw::default() } else { draw };
+                Ok(Self {
+                    table,
+                    names: wanted.iter().map(|column| column.name.into()).collect(),
+                    columns: wanted.par_iter().map(|column| column.drawn(own_draw)).collect(),
+                    spellings: wanted.iter().map(|column| column.spellings.clone()).collect(),
+                    lines,
+                    notes: Vec::new(),
+                    table_rows,
+                    draw,
+                })
             }
         }
     }
@@ -105,11 +137,18 @@ impl<'a> Measured<'a> {
             let (name, values) = (self.names[at].to_lowercase(), &self.columns[at]);
             let is_named_so =
                 name.split(|c: char| !c.is_alphanumeric()).any(|word| NAMES.contains(&word));
-            let mut present = values.iter().filter(|x| !x.is_nan());
-            let Some(&start) = present.next() else { return false };
+            // In a sample, a counter has also counted the rows that were passed over.
+            let passed_over =
+                self.draw.among(0..self.table_rows).zip(0..).map(|(row, kept)| (row - kept) as f64);
+            let mut present = values
+                .iter()
+                .zip(passed_over)
+                .map(|(x, passed)| x - passed)
+                .filter(|x| !x.is_nan());
+            let Some(start) = present.next() else { return false };
             values.len() >= FEWEST_ROWS
                 && (is_named_so || start == 0.0 || start == 1.0)
-                && present.zip(1..).all(|(&x, step)| x == start + f64::from(step))
+                && present.zip(1..).all(|(x, step)| x == start + f64::from(step))
         };
         let (counters, others): (Vec<usize>, Vec<usize>) =
             (first..self.names.len()).partition(is_counter);
@@ -208,7 +247,7 @@ impl Tally {
         let counts = self.counts();
         Ok(TableRecord {
             name: table.short_name(),
-            rows: read.row_count() as u64,
+            rows: read.table_rows as u64,
             bytes: counts.bytes,
             crc32: counts.checksum.clone().finalize(),
         })

@@ -2,6 +2,7 @@
 
 use rbf_codegen::Precision;
 use rbf_core::{Activation, Error, LossFunction, NeuronConfig, Placement, Seeding, Shape};
+use rbf_io::Draw;
 use rbf_net::{GrowConfig, Grower, Selection};
 use rbf_place::{KMeansMode, PlaceOptions};
 use rbf_train::{
@@ -36,6 +37,10 @@ pub struct Options {
     pub keep_outliers: bool,
     /// The share of the rows that judge and are never fitted. 0 fits on every row.
     pub dev_fraction: Option<f64>,
+    /// The most rows that are held in memory. Of a longer table the search sees a sample, and the
+    /// weights then see every row. If `None`, 16 million cells' worth, from 4,000 to 2 million.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows_in_memory: Option<NonZeroUsize>,
     /// The inputs along which no output of `fit` may fall, listed as `inputs` are.
     pub rises: Vec<String>,
     /// The inputs along which none may rise.
@@ -199,6 +204,7 @@ impl Default for Options {
             row_order: RowOrder::Auto,
             keep_outliers: false,
             dev_fraction: None,
+            rows_in_memory: None,
             rises: Vec::new(),
             falls: Vec::new(),
             limits: [None; 2],
@@ -307,6 +313,17 @@ impl Options {
     /// The defaults, for one target.
     pub fn for_target(name: &str) -> Self {
         Self { targets: vec![name.into()], ..Self::default() }
+    }
+
+    /// Which rows of a table of this size make its sample.
+    pub fn draw(&self, rows: usize, columns: usize) -> Draw {
+        Draw::within(rows, self.rows_held(columns))
+    }
+
+    pub(crate) fn rows_held(&self, columns: usize) -> NonZeroUsize {
+        // Half of this, which a draw may come to, is still more than the search looks at.
+        let usual = (16_000_000 / columns.max(1)).clamp(4000, 2_000_000);
+        self.rows_in_memory.or(NonZeroUsize::new(usual)).unwrap_or(NonZeroUsize::MAX)
     }
 
     /// Checks every rule that needs no table, and names the first option that breaks one.

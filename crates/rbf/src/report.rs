@@ -10,6 +10,8 @@ pub struct Report {
     pub notes: Vec<Note>,
     /// The rows of the training table that have a target.
     pub rows: usize,
+    /// If those are only a sample of the table.
+    pub long_table: Option<crate::LongTable>,
     /// The categories that the model reads.
     pub categories: Vec<Category>,
     /// Each input that is missing in some rows, and their number.

@@ -9,6 +9,7 @@ use rbf_core::{Input, InputKind, MAX_CLASSES, MAX_COLUMNS, TableRecord};
 use rbf_data::{Column, Dataset};
 use rbf_io::{Cause, LeftOut, split_list};
 use rbf_train::Features;
+use std::num::NonZeroUsize;
 
 /// The rows of a training. Their columns are the targets, the weight, and then the inputs. Levels
 /// and classes stand as their numbers.
@@ -41,7 +42,11 @@ struct Roles {
 }
 
 impl Reader<'_> {
-    pub fn read<'a>(&self, table: &Table<'a>, dev: Option<&Table<'a>>) -> Result<Rows<'a>, Error> {
+    pub fn read<'a>(
+        &self,
+        table: &'a Table<'a>,
+        dev: Option<&'a Table<'a>>,
+    ) -> Result<Rows<'a>, Error> {
         let Options { targets, inputs, dev_fraction, .. } = self.options;
         rbf_core::Error::require(!targets.is_empty(), "targets", "at least one column", "empty")?;
         rbf_core::Error::require(
@@ -55,7 +60,10 @@ impl Reader<'_> {
             targets.iter().chain(inputs).flat_map(|list| split_list(list)).collect();
         let (mut opened, tally) = self.open(table, &expected)?;
         let (required, mut roles) = self.roles(&mut opened)?;
-        let mut train = Measured::read(opened, &required, inputs.is_empty())?;
+        let mut train =
+            Measured::read(opened, &required, inputs.is_empty(), table.drawn_from, |width| {
+                self.options.rows_held(width)
+            })?;
         let records = vec![tally.record(table, &train)?];
         let kept = keep_usable(&mut train, &roles);
         // The notes are told even if the table is refused, as they may hold the reason.
@@ -135,7 +143,11 @@ impl Reader<'_> {
         Ok((required, Roles { targets, first_input, first_other, categorical, group }))
     }
 
-    fn read_dev<'a>(&self, table: &Table<'a>, rows: &mut Rows<'_>) -> Result<Measured<'a>, Error> {
+    fn read_dev<'a>(
+        &self,
+        table: &'a Table<'a>,
+        rows: &mut Rows<'_>,
+    ) -> Result<Measured<'a>, Error> {
         let Rows { train: Measured { names, .. }, options, inputs, classes, records, .. } = rows;
         let (mut opened, tally) = self.open(table, names)?;
         let lacking = options.weight.as_ref().filter(|weight| opened.find(&[weight]).is_err());
@@ -152,7 +164,7 @@ impl Reader<'_> {
                 None => opened.require_numbers(column)?,
             }
         }
-        let mut dev = Measured::read(opened, &columns, false)?;
+        let mut dev = Measured::read(opened, &columns, false, None, |_| NonZeroUsize::MAX)?;
         records.push(tally.record(table, &dev)?);
         for (at, column) in dev.columns.iter_mut().enumerate() {
             levels(at)
@@ -186,7 +198,7 @@ impl Reader<'_> {
 
     fn open<'a>(
         &self,
-        table: &Table<'a>,
+        table: &'a Table<'a>,
         expected: &[String],
     ) -> Result<(Opened<'a>, Tally), Error> {
         let (tally, expected): (_, Vec<&str>) =

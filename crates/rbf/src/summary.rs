@@ -1,14 +1,22 @@
 //! A training's report as text, and as JSON.
 
 use crate::text::aligned;
-use crate::{Category, HeldOut, Method, OutputError, Plan, Report, rounded};
+use crate::{Category, HeldOut, Method, OutputError, Plan, Report, RowCounts, Weights, rounded};
 use rbf_train::Attempt;
 use serde_json::{Value, json};
 use std::fmt;
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "read {} rows of {} input(s)", self.rows, self.importance.len())?;
+        let (rows, inputs) = (self.rows, self.importance.len());
+        match &self.long_table {
+            Some(long) => writeln!(
+                f,
+                "read {} rows of {inputs} input(s), and searched on a sample of {rows}",
+                long.rows
+            )?,
+            None => writeln!(f, "read {rows} rows of {inputs} input(s)")?,
+        }
         self.write_columns(f)?;
         if !self.suspect_lines.is_empty() {
             let lines = listed(self.suspect_lines.iter().map(ToString::to_string).collect());
@@ -59,6 +67,7 @@ impl fmt::Display for Report {
                 )?;
             }
         }
+        self.write_weights(f)?;
         if let Some(goal) =
             self.goal_rmse.filter(|&goal| self.errors.iter().any(|error| error.rmse > goal))
         {
@@ -143,6 +152,10 @@ impl Report {
             let Attempt { learner, target, centers, parameters, rmse, .. } = attempt;
             json!({"kind": learner.to_string(), "target": self.errors[*target].name, "centers": centers, "parameters": parameters, key: rmse})
         };
+        let long_table = |long: &crate::LongTable| match &long.weights {
+            Weights::OfAllRows(counts) => json!({"rows": long.rows, "second_pass": counts}),
+            _ => json!({"rows": long.rows, "second_pass": null}),
+        };
         let plan = match self.study.plan {
             Plan::Random => "random",
             Plan::Groups(_) => "groups",
@@ -150,6 +163,7 @@ impl Report {
         };
         json!({
             "rows": self.rows,
+            "long_table": self.long_table.as_ref().map(long_table),
             "categories": self.categories,
             "gaps": self.gaps.iter().cloned().collect::<Value>(),
             "classes": self.classes.iter().cloned().collect::<Value>(),
@@ -161,9 +175,9 @@ impl Report {
             "held_out": held.map(|held| json!({"plan": plan, "rows": held.rows, "folds": held.folds, "refitted": held.refitted})),
             "outputs": self.errors.iter().enumerate().map(output).collect::<Value>(),
             "guarantees": self.guarantees,
-        "footprint": self.footprint.map(|own| json!({"flash": own.flash, "stack": own.stack})),
-        "f32_errors": self.f32_errors,
-        "fixed": self.fixed_errors.as_ref().map(|(bits, errors)| json!({"word_bits": bits.get(), "errors": errors})),
+            "footprint": self.footprint.map(|own| json!({"flash": own.flash, "stack": own.stack})),
+            "f32_errors": self.f32_errors,
+            "fixed": self.fixed_errors.as_ref().map(|(bits, errors)| json!({"word_bits": bits.get(), "errors": errors})),
             "few_levels": self.few_levels().into_iter().collect::<Value>(),
             "importance": self.importance.iter().map(|(name, share)| (name, json!(share))).collect::<Value>(),
             "attempts": match &self.method {
@@ -195,6 +209,28 @@ impl Report {
             .into_iter()
             .filter(|line| !line.1.is_empty())
             .try_for_each(|(what, items)| writeln!(f, "  {what}: {}", listed(items)))
+    }
+
+    fn write_weights(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.long_table.as_ref().map(|long| &long.weights) {
+            None => Ok(()),
+            Some(Weights::Pending(_)) => {
+                writeln!(f, "the weights have seen only the sample so far")
+            }
+            Some(Weights::OfSample(reason)) => {
+                writeln!(f, "the weights are those of the sample, as {reason}")
+            }
+            Some(Weights::OfAllRows(RowCounts { fitted, incomplete, glitches })) => {
+                write!(f, "the weights were then solved on {fitted} rows of the whole table")?;
+                if incomplete + glitches > 0 {
+                    write!(
+                        f,
+                        "; left out {incomplete} incomplete row(s), and {glitches} that look like glitches"
+                    )?;
+                }
+                writeln!(f)
+            }
+        }
     }
 
     fn chosen(&self) -> Vec<String> {

@@ -1,10 +1,10 @@
 //! A table in a file or in memory, behind one interface.
 
+use crate::column::Column;
 use crate::{Error, Note, Remark};
-use rbf_data::Column;
-use rbf_io::{Batch, Cause, Decimal, Spellings, TableOptions, TableReader};
+use rayon::prelude::*;
+use rbf_io::{Batch, Cause, Decimal, TableOptions, TableReader};
 use serde::{Deserialize, Serialize};
-use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -15,14 +15,16 @@ const BLOCK_BATCHES: usize = 64;
 /// Named columns. A file is read only when it is used, and only as far as is needed.
 #[derive(Clone, Debug)]
 pub struct Table<'a> {
-    pub(crate) source: Source<'a>,
+    source: Source<'a>,
     format: TableFormat,
+    /// The number of rows of the table that this is the sample of.
+    pub(crate) drawn_from: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Source<'a> {
+enum Source<'a> {
     File(PathBuf),
-    Columns { name: String, columns: Vec<Column<'a>>, texts: Vec<(&'a str, Vec<&'a str>)> },
+    Columns { name: String, columns: Vec<Column<'a>> },
 }
 
 /// What a file leaves open. Whatever is not set is told from the file.
@@ -49,27 +51,70 @@ impl<'a> Table<'a> {
 
     /// The same, with what the file leaves open.
     pub fn file_in(path: impl AsRef<Path>, format: TableFormat) -> Self {
-        Self { source: Source::File(path.as_ref().into()), format }
+        Self { source: Source::File(path.as_ref().into()), format, drawn_from: None }
     }
 
     /// Equally long columns in memory, each with its name. NaN is a missing value.
     pub fn columns<V: AsRef<[f64]> + ?Sized + 'a>(
         columns: impl IntoIterator<Item = (&'a str, &'a V)>,
     ) -> Self {
-        let columns =
-            columns.into_iter().map(|(name, values)| Column::new(name, values.as_ref())).collect();
-        Self {
-            source: Source::Columns { name: "the table".into(), columns, texts: Vec::new() },
-            format: TableFormat::default(),
-        }
+        columns.into_iter().fold(Self::default(), |table, (name, values)| {
+            table.with_numbers(name, values.as_ref())
+        })
     }
 
-    /// Adds a column of text to those in memory: a category, or classes. An empty text is a missing value.
-    pub fn with_text<S: AsRef<str>>(mut self, name: &'a str, cells: &'a [S]) -> Self {
-        if let Source::Columns { texts, .. } = &mut self.source {
-            texts.push((name, cells.iter().map(AsRef::as_ref).collect()));
+    /// Rows in memory, one after another, each with a value for every name.
+    pub fn rows(names: &'a [impl AsRef<str>], values: &'a [f64]) -> Self {
+        names.iter().enumerate().fold(Self::default(), |table, (j, name)| {
+            table.with(Column::of_numbers(
+                name.as_ref(),
+                values.get(j..).unwrap_or_default(),
+                names.len(),
+            ))
+        })
+    }
+
+    /// Adds a column of numbers to those in memory.
+    pub fn with_numbers(self, name: &'a str, values: &'a [f64]) -> Self {
+        self.with(Column::of_numbers(name, values, 1))
+    }
+
+    /// Adds a column of text: a category, or classes. An empty text is a missing value.
+    pub fn with_text<S: AsRef<str>>(self, name: &'a str, cells: &[S]) -> Self {
+        self.with(Column::of_text(name, |spellings| {
+            cells.iter().map(|cell| spellings.add(cell.as_ref())).collect()
+        }))
+    }
+
+    /// The same from the place of each cell among some `texts`. A place beyond them is a missing value.
+    pub fn with_coded_text<S: AsRef<str>>(
+        self,
+        name: &'a str,
+        texts: &[S],
+        places: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        self.with(Column::of_text(name, |spellings| {
+            let labels: Vec<f64> = texts.iter().map(|text| spellings.add(text.as_ref())).collect();
+            places.into_iter().map(|at| labels.get(at).copied().unwrap_or(f64::NAN)).collect()
+        }))
+    }
+
+    fn with(mut self, column: Column<'a>) -> Self {
+        if let Source::Columns { columns, .. } = &mut self.source {
+            columns.push(column);
         }
         self
+    }
+
+    /// Says that the columns in memory are the [sample](crate::Options::draw) of a table of so many
+    /// rows, which lies elsewhere. A fit then leaves its [`SecondPass`](crate::SecondPass) to the caller.
+    pub fn drawn_from(self, rows: usize) -> Self {
+        Self { drawn_from: matches!(self.source, Source::Columns { .. }).then_some(rows), ..self }
+    }
+
+    /// A pipe gives its rows only once.
+    pub(crate) fn can_be_read_again(&self) -> bool {
+        !matches!(&self.source, Source::File(path) if path == Path::new("-") || !path.is_file())
     }
 
     /// Gives columns in memory the name that errors and a model's provenance call them by.
@@ -89,7 +134,7 @@ impl<'a> Table<'a> {
     }
 
     /// The `expected` names point to a file's header.
-    pub(crate) fn open(&self, expected: &[&str]) -> Result<Opened<'a>, Error> {
+    pub(crate) fn open(&self, expected: &[&str]) -> Result<Opened<'_>, Error> {
         self.open_through(expected, |bytes| bytes)
     }
 
@@ -98,7 +143,7 @@ impl<'a> Table<'a> {
         &self,
         expected: &[&str],
         wrap: impl FnOnce(Box<dyn Read + Send>) -> R,
-    ) -> Result<Opened<'a>, Error> {
+    ) -> Result<Opened<'_>, Error> {
         match &self.source {
             Source::File(path) => {
                 let TableFormat { decimal, header_line, encoding, sheet, missing } = &self.format;
@@ -113,44 +158,37 @@ impl<'a> Table<'a> {
                 let (name, bytes) = rbf_io::open_input(path)?;
                 Ok(Opened::File(Box::new(TableReader::new(&name, wrap(bytes), &options)?)))
             }
-            Source::Columns { name, columns, texts } => {
-                let text = |(_, cells): &(&str, Vec<&str>)| {
-                    let mut spellings = Spellings::default();
-                    (cells.iter().map(|cell| spellings.add(cell)).collect(), Some(spellings))
-                };
-                let numbers = columns.iter().map(|column| (Cow::Borrowed(column.values), None));
-                let (values, spellings): (Vec<Cow<'_, [f64]>>, _) =
-                    numbers.chain(texts.iter().map(text)).unzip();
-                for column in &values {
-                    let same = rbf_core::Error::require_size(
+            Source::Columns { name, columns } => {
+                for column in columns {
+                    rbf_core::Error::require_size(
                         "rows in every column",
-                        values[0].len(),
+                        columns[0].len(),
                         column.len(),
-                    );
-                    same.map_err(|cause| Error::in_rows(name, cause))?;
+                    )
+                    .map_err(|cause| Error::in_rows(name, cause))?;
                 }
-                let names =
-                    columns.iter().map(|column| column.name).chain(texts.iter().map(|text| text.0));
                 Ok(Opened::Columns {
                     name: name.clone(),
-                    names: names.map(Into::into).collect(),
-                    values,
-                    spellings,
+                    names: columns.iter().map(|column| column.name.into()).collect(),
+                    columns: columns.iter().map(Column::borrowed).collect(),
                 })
             }
         }
     }
 }
 
+/// A table in memory that has no columns yet.
+impl Default for Table<'_> {
+    fn default() -> Self {
+        let source = Source::Columns { name: "the table".into(), columns: Vec::new() };
+        Self { source, format: TableFormat::default(), drawn_from: None }
+    }
+}
+
 /// A table whose columns are known.
 pub(crate) enum Opened<'a> {
     File(Box<TableReader<'static>>),
-    Columns {
-        name: String,
-        names: Vec<String>,
-        values: Vec<Cow<'a, [f64]>>,
-        spellings: Vec<Option<Spellings>>,
-    },
+    Columns { name: String, names: Vec<String>, columns: Vec<Column<'a>> },
 }
 
 /// Some rows of the columns that were asked for. A missing value is NaN.
@@ -191,14 +229,14 @@ impl Opened<'_> {
     pub fn read_as_labels(&mut self, column: usize, known: &[String]) {
         match self {
             Self::File(reader) => reader.read_as_labels(column, known),
-            Self::Columns { spellings, .. } => _ = spellings[column].get_or_insert_default(),
+            Self::Columns { columns, .. } => _ = columns[column].spellings.get_or_insert_default(),
         }
     }
 
     pub fn is_text(&self, column: usize) -> bool {
         match self {
             Self::File(reader) => reader.is_text(column),
-            Self::Columns { spellings, .. } => spellings[column].is_some(),
+            Self::Columns { columns, .. } => columns[column].spellings.is_some(),
         }
     }
 
@@ -271,17 +309,23 @@ impl Opened<'_> {
     ) -> Result<(), E> {
         let reader = match self {
             Self::File(reader) => reader,
-            Self::Columns { values, .. } => {
-                let rows = values.first().map_or(0, |column| column.len());
-                let chunk = |first: usize| Chunk {
-                    columns: columns
+            Self::Columns { columns: all, .. } => {
+                let rows = all.first().map_or(0, Column::len);
+                let cells = |&first: &usize| -> Vec<_> {
+                    columns
                         .iter()
-                        .map(|&at| &values[at][first..rows.min(first + BATCH_ROWS)])
-                        .collect(),
-                    lines: &[],
+                        .map(|&at| all[at].cells(first..rows.min(first + BATCH_ROWS)))
+                        .collect()
                 };
-                let chunks: Vec<_> = (0..rows).step_by(BATCH_ROWS).map(chunk).collect();
-                return chunks.chunks(BLOCK_BATCHES).try_for_each(work);
+                let firsts: Vec<usize> = (0..rows).step_by(BATCH_ROWS).collect();
+                return firsts.chunks(BLOCK_BATCHES).try_for_each(|firsts| {
+                    let cells: Vec<_> = firsts.par_iter().map(cells).collect();
+                    let chunks = cells.iter().map(|cells| Chunk {
+                        columns: cells.iter().map(AsRef::as_ref).collect(),
+                        lines: &[],
+                    });
+                    work(&chunks.collect::<Vec<_>>())
+                });
             }
         };
         fn chunk(batch: &Batch) -> Chunk<'_> {

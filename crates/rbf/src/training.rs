@@ -2,8 +2,8 @@
 
 use crate::rows::{Reader, Rows};
 use crate::{
-    Cancel, Category, Error, Method, Model, Note, Options, OutputError, Report, SearchOptions,
-    Table,
+    Cancel, Category, Error, LongTable, Method, Model, Note, Options, OutputError, Report,
+    SearchOptions, Table, Weights,
 };
 use rbf_core::{Network, NetworkSpec, Node, Operation, Provenance, ValidationRecord};
 use rbf_data::{ClassScore, Dataset, Dev, Importance, Score};
@@ -74,7 +74,7 @@ impl<'a> Training<'a> {
     /// See [`fit`].
     pub fn fit(&self) -> Result<(Model, Report), Error> {
         self.options.search(self.options.search.max_parameters, 0)?;
-        self.run(&self.options.search, |data, dev, features, constraints, most| {
+        self.run(&self.options.search, &|data, dev, features, constraints, most| {
             let search = self.options.search(most, features.parameter_count())?;
             if let Some(dim) = self.options.families[0].dim {
                 let rule = format_args!("the number of inputs, {}", data.input_count());
@@ -115,7 +115,7 @@ impl<'a> Training<'a> {
         let max_parameters = self.options.search.max_parameters;
         self.run(
             &SearchOptions { max_parameters, ..SearchOptions::default() },
-            |data, dev, _, _, _| {
+            &|data, dev, _, _, _| {
                 let grower =
                     self.options.grower(data.input_count())?.cancelled_by(self.cancel.clone());
                 let study = Study::new(data, self.options.validation(), usize::MAX)?;
@@ -131,16 +131,26 @@ impl<'a> Training<'a> {
         )
     }
 
-    fn run(
+    fn run(&self, budget: &SearchOptions, train: &Train<'_>) -> Result<(Model, Report), Error> {
+        let (model, mut report) = self.run_in_memory(budget, train)?;
+        let (rows, pass) = match report.long_table.clone() {
+            Some(LongTable { rows, weights: Weights::Pending(pass) })
+                if self.table.drawn_from.is_none() =>
+            {
+                (rows, pass)
+            }
+            _ => return Ok((model, report)),
+        };
+        let progress =
+            |share| (self.observer)(Event::Progress { stage: "fitting all rows", share });
+        let monitor = Monitor { progress: Some(&progress), cancel: Some(&self.cancel) };
+        Ok((pass.finish(&pass.sum_watched(self.table, rows, monitor)?, &mut report)?, report))
+    }
+
+    fn run_in_memory(
         &self,
         budget: &SearchOptions,
-        train: impl Fn(
-            &Dataset<'_>,
-            Option<Dev<'_>>,
-            &Features,
-            &Constraints,
-            Option<usize>,
-        ) -> Result<Trained, rbf_train::Error>,
+        train: &Train<'_>,
     ) -> Result<(Model, Report), Error> {
         let reader = Reader {
             options: self.options,
@@ -199,11 +209,12 @@ impl<'a> Training<'a> {
                 .collect(),
             suspects: report.suspect_lines.len() as u64,
         });
-        let typical = Some(table.without(&report.study.suspects).typical_row(&rows.inputs));
-        let (version, tables) = (env!("CARGO_PKG_VERSION").into(), rows.records);
+        let fitted = table.without(&report.study.suspects);
+        let typical = Some(fitted.typical_row(&rows.inputs));
+        let (version, tables) = (env!("CARGO_PKG_VERSION").into(), rows.records.clone());
         let provenance = Some(Provenance { version, options, tables, validation });
         let mut spec = NetworkSpec { provenance, typical, ..network.into_spec() };
-        if let Some((classes, names)) = spec.classes.as_mut().zip(rows.classes) {
+        if let Some((classes, names)) = spec.classes.as_mut().zip(rows.classes.clone()) {
             spec.outputs
                 .iter_mut()
                 .zip(&names)
@@ -213,6 +224,11 @@ impl<'a> Training<'a> {
         report.guarantees = spec.guarantees.iter().map(|own| own.describe(&spec)).collect();
         let network = spec.check()?;
         crate::budget::measure_rounding(&network, budget.settled_precision(), &mut report)?;
+        if !rows.train.draw.is_whole() {
+            let weights = Weights::due(&network, self.table, &fitted, &rows.options, dev.is_some())
+                .map_err(|cause| Error::in_rows(&rows.train.table, cause))?;
+            report.long_table = Some(LongTable { rows: rows.train.table_rows, weights });
+        }
         Ok((network.into(), report))
     }
 
@@ -256,6 +272,7 @@ impl<'a> Training<'a> {
         let report = Report {
             notes: rows.notes().cloned().collect(),
             rows: table.len(),
+            long_table: None,
             categories: network.nodes.iter().filter_map(category).collect(),
             gaps: gaps
                 .map(|(at, input)| (input.name.clone(), count(&table.input(at), &f64::is_nan)))
@@ -299,6 +316,16 @@ impl<'a> Training<'a> {
         Ok((network, report))
     }
 }
+
+/// What `fit` and `grow` each do with the rows, the dev rows, their features, the constraints and the most parameters.
+type Train<'a> = dyn Fn(
+        &Dataset<'_>,
+        Option<Dev<'_>>,
+        &Features,
+        &Constraints,
+        Option<usize>,
+    ) -> Result<Trained, rbf_train::Error>
+    + 'a;
 
 /// What `fit` and `grow` each make of the rows.
 struct Trained {

@@ -3,10 +3,11 @@
 use super::layout::Column;
 use super::notation::Notation;
 use super::rows::Texts;
-use super::{Note, Spellings, TableReader};
+use super::{Batch, Draw, Note, Spellings, TableReader};
 use crate::Error;
 use rayon::prelude::*;
 use std::fmt;
+use std::num::NonZeroUsize;
 
 /// Why a column is no measurement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,10 @@ pub struct Measurements {
     pub spellings: Vec<Option<Spellings>>,
     /// The line of each row, counted from 1.
     pub lines: Vec<usize>,
+    /// The number of the table's rows, of which `columns` may hold only a sample.
+    pub table_rows: usize,
+    /// Which of them that is.
+    pub draw: Draw,
     /// The other columns.
     pub left_out: Vec<(String, LeftOut)>,
     /// What the reader passed over or had to interpret.
@@ -63,21 +68,30 @@ impl TableReader<'_> {
     /// Reads the `required` columns, in which any text is an error. With `and_others`, every
     /// other column of measurements follows them, in the file's order.
     pub fn read_measurements(
+        self,
+        required: &[usize],
+        and_others: bool,
+    ) -> Result<Measurements, Error> {
+        self.read_sample(required, and_others, |_| NonZeroUsize::MAX)
+    }
+
+    /// The same, but it keeps a [`Draw`] of at most `most_rows`, which is told the number of
+    /// columns. Every row is still read and checked.
+    pub fn read_sample(
         mut self,
         required: &[usize],
         and_others: bool,
+        most_rows: impl FnOnce(usize) -> NonZeroUsize,
     ) -> Result<Measurements, Error> {
         // Columns with no name and no value are common, and must not slow the others down.
         let last_used = self.layout.columns.iter().rposition(|column| column.is_used);
         let others = (0..last_used.map_or(0, |last| last + 1))
             .filter(|column| and_others && !required.contains(column));
         let wanted: Vec<usize> = required.iter().copied().chain(others).collect();
-        let (mut columns, mut texts) =
-            (vec![Vec::new(); wanted.len()], vec![Texts::default(); wanted.len()]);
-        let mut lines = Vec::new();
+        let mut texts = vec![Texts::default(); wanted.len()];
+        let mut kept = Kept::new(wanted.len(), most_rows(wanted.len()));
         while let Some(block) = self.next_block(&wanted)? {
             for chunk in &block {
-                lines.extend_from_slice(&chunk.batch.lines);
                 for (&column, texts) in required
                     .iter()
                     .zip(&chunk.texts)
@@ -87,20 +101,27 @@ impl TableReader<'_> {
                 }
                 texts.iter_mut().zip(&chunk.texts).for_each(|(all, part)| all.merge(part));
             }
-            columns.par_iter_mut().enumerate().for_each(|(at, column)| {
-                block.iter().for_each(|chunk| column.extend_from_slice(&chunk.batch.columns[at]));
-            });
+            kept.add(&block.iter().map(|chunk| &chunk.batch).collect::<Vec<_>>());
         }
 
         // A summary's place among the rows matters only to those who write a row for each.
         let summaries =
             self.notes.iter().filter(|note| matches!(note, Note::Summary { .. })).count();
-        lines.truncate(lines.len() - summaries);
-        let mut table = Measurements { lines, notes: self.notes(), ..Measurements::default() };
+        let Kept { columns, mut lines, present, rows, draw, .. } = kept;
+        let table_rows = rows - summaries;
+        let len = lines.len() - draw.among(table_rows..rows).count();
+        lines.truncate(len);
+        let mut table = Measurements {
+            lines,
+            table_rows,
+            draw,
+            notes: self.notes(),
+            ..Measurements::default()
+        };
         for (at, ((&column, mut values), mut texts)) in
             wanted.iter().zip(columns).zip(texts).enumerate()
         {
-            values.truncate(values.len() - summaries);
+            values.truncate(len);
             let name = self.header.names[column].clone();
             let Column { mut is_label, may_be_label, .. } = self.layout.columns[column];
             if may_be_label && let Some((_, first)) = &texts.first {
@@ -108,7 +129,7 @@ impl TableReader<'_> {
                     Notation::of([first.as_bytes()].into_iter()),
                     Notation::Plain | Notation::Flag
                 );
-                is_label = is_word && values.iter().filter(|x| !x.is_nan()).count() == texts.count;
+                is_label = is_word && present[at] == texts.count;
                 texts = if is_label {
                     Texts { spellings: texts.spellings, ..Texts::default() }
                 } else {
@@ -117,7 +138,7 @@ impl TableReader<'_> {
             }
             let is_namesake = is_label && self.find(&[&name]).is_err();
             let reason = self
-                .why_left_out(column, &values, &texts)
+                .why_left_out(column, &values, present[at], &texts)
                 .or(is_namesake.then_some(LeftOut::Text))
                 .filter(|_| at >= required.len());
             if let Some(reason) = reason {
@@ -137,9 +158,15 @@ impl TableReader<'_> {
         Ok(table)
     }
 
-    fn why_left_out(&self, column: usize, values: &[f64], texts: &Texts) -> Option<LeftOut> {
+    /// `count` is that of the column's numbers, and `values` may be a sample.
+    fn why_left_out(
+        &self,
+        column: usize,
+        values: &[f64],
+        count: usize,
+        texts: &Texts,
+    ) -> Option<LeftOut> {
         let mut numbers = values.iter().filter(|x| !x.is_nan());
-        let count = numbers.clone().take(texts.count + 1).count();
         if texts.count > count {
             // Leaving out measurements would give a poor model without a word, so these are errors:
             // quantities that cannot be read, and one word, such as `Bad`, among real numbers.
@@ -155,5 +182,65 @@ impl TableReader<'_> {
             0 if !values.is_empty() => Some(LeftOut::Empty),
             _ => self.layout.is_row_index(column).then_some(LeftOut::RowIndex),
         }
+    }
+}
+
+/// The rows that are drawn from those read so far.
+struct Kept {
+    columns: Vec<Vec<f64>>,
+    lines: Vec<usize>,
+    /// The number of rows that were read, and of each column's values among them.
+    rows: usize,
+    present: Vec<usize>,
+    draw: Draw,
+    most: NonZeroUsize,
+}
+
+impl Kept {
+    fn new(width: usize, most: NonZeroUsize) -> Self {
+        let (columns, present) = (vec![Vec::new(); width], vec![0; width]);
+        Self { columns, lines: Vec::new(), rows: 0, present, draw: Draw::default(), most }
+    }
+
+    fn add(&mut self, batches: &[&Batch]) {
+        let added: usize = batches.iter().map(|batch| batch.lines.len()).sum();
+        let draw = Draw::within(self.rows + added, self.most);
+        if draw != self.draw {
+            let stays: Vec<bool> =
+                self.draw.among(0..self.rows).map(|row| draw.takes(row)).collect();
+            self.columns.par_iter_mut().for_each(|column| retain(column, &stays));
+            retain(&mut self.lines, &stays);
+            self.draw = draw;
+        }
+        let taken = |batch: &&Batch| {
+            let first = self.rows;
+            self.rows += batch.lines.len();
+            (!draw.is_whole())
+                .then(|| draw.among(first..self.rows).map(|row| row - first).collect())
+        };
+        let taken: Vec<Option<Vec<usize>>> = batches.iter().map(taken).collect();
+        for (batch, taken) in batches.iter().zip(&taken) {
+            extend(&mut self.lines, &batch.lines, taken.as_deref());
+        }
+        let columns = self.columns.par_iter_mut().zip(&mut self.present).enumerate();
+        columns.for_each(|(at, (column, present))| {
+            for (batch, taken) in batches.iter().zip(&taken) {
+                *present += batch.columns[at].iter().filter(|x| !x.is_nan()).count();
+                extend(column, &batch.columns[at], taken.as_deref());
+            }
+        });
+    }
+}
+
+fn retain<T>(values: &mut Vec<T>, stays: &[bool]) {
+    let mut stays = stays.iter();
+    values.retain(|_| stays.next() == Some(&true));
+}
+
+/// Adds the values at these places, or all.
+fn extend<T: Copy>(all: &mut Vec<T>, values: &[T], places: Option<&[usize]>) {
+    match places {
+        Some(places) => all.extend(places.iter().map(|&at| values[at])),
+        None => all.extend_from_slice(values),
     }
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod decimal;
+mod draw;
 mod fields;
 mod footer;
 mod header;
@@ -19,6 +20,7 @@ mod separator;
 mod source;
 mod workbook;
 
+pub use draw::Draw;
 pub use fields::split_list;
 pub use labels::{Spellings, label_of};
 pub use measurements::{LeftOut, Measurements};
