@@ -68,6 +68,7 @@ fn test() -> Result<()> {
     for tool in rbf_fixtures::ice40::TOOLS.iter().filter(|tool| !rbf_verify::can_run(tool)) {
         println!("SKIPPED: making a bitstream of the FPGA core, because {tool} was not found");
     }
+    println!("SKIPPED: the Python package's tests, which pytest runs: see docs/python.md");
     if rbf_verify::python_with(&["pandas"]).is_none() {
         println!("SKIPPED: calling the Python export on pandas rows, because pandas was not found");
     }

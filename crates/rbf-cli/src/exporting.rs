@@ -2,7 +2,7 @@
 
 use crate::console;
 use crate::extras::ExtraArgs;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use rbf::fixed::WordBits;
 use rbf::{
     CoreOptions, Export, ExportOptions, JavaPackage, Lanes, Language, Layout, Model, PortFormat,
@@ -42,21 +42,8 @@ pub struct SourceArgs {
 
 impl SourceArgs {
     pub fn languages(&self, lists: &[String]) -> Result<Vec<Language>> {
-        let shapes_integers = self.word_bits.is_some() || self.core() != CoreOptions::default();
-        ensure!(
-            self.precision == Precision::Fixed || !shapes_integers,
-            "--word-bits, --lanes and --byte-ports need --precision fixed"
-        );
-        let has_ports = self.port_format != PortFormat::default();
-        ensure!(
-            self.precision != Precision::Fixed || !has_ports,
-            "--precision fixed scales each port itself, so give --word-bits instead of --port-format"
-        );
+        self.options(Path::new("")).check()?;
         Ok(rbf::languages_in(lists, self.precision, self.layout)?)
-    }
-
-    fn core(&self) -> CoreOptions {
-        CoreOptions { lanes: self.lanes, byte_ports: self.byte_ports }
     }
 
     pub fn load(&self, path: &Path) -> Result<Model> {
@@ -68,7 +55,7 @@ impl SourceArgs {
         ExportOptions {
             precision: self.precision,
             word_bits: self.word_bits,
-            core: self.core(),
+            core: CoreOptions { lanes: self.lanes, byte_ports: self.byte_ports },
             layout: self.layout,
             ports: self.port_format,
             package: self.package.clone(),
@@ -118,13 +105,9 @@ pub fn write_beside(
 
 /// Says which files were written, under which name, and what their arithmetic costs.
 pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Result<()> {
-    for Written { language, export, paths, lacks_binary } in all {
+    for written @ Written { language, export, paths, .. } in all {
         paths.iter().for_each(|path| console::log(format_args!("wrote {}", path.display())));
-        if *lacks_binary {
-            console::log(format_args!(
-                "no C compiler (`cc`) was found, so the FMU has only its sources, for the importing tool to build"
-            ));
-        }
+        written.warnings(options).iter().for_each(console::log);
         if let Some(footprint) = export.footprint {
             console::print(format_args!("{language}: {footprint}"))?;
         }
@@ -132,12 +115,6 @@ pub fn announce(model: &Model, options: &ExportOptions, all: &[Written]) -> Resu
             console::print(format_args!(
                 "{language}: a latency of {latency} clocks, and a row every {period}"
             ))?;
-        }
-        if export.name != options.name {
-            console::log(format_args!(
-                "{:?} is no free name in {language}, so it is {}",
-                options.name, export.name
-            ));
         }
     }
     if let Some(fixed) = all.iter().find_map(|written| written.export.fixed.as_ref()) {

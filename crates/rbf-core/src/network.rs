@@ -180,6 +180,14 @@ impl Network {
         self.nodes.iter().map(|node| node.operation.parameter_count()).sum()
     }
 
+    /// The names of the columns that hold its true answers: one for each output, or that of the class.
+    pub fn targets(&self) -> Vec<&str> {
+        match &self.classes {
+            Some(classes) => vec![&classes.target],
+            None => self.outputs.iter().map(|output| &*output.name).collect(),
+        }
+    }
+
     /// Whether any node reads this signal. An input that none reads may be anything.
     pub fn reads(&self, signal: usize) -> bool {
         self.nodes.iter().any(|node| node.sources.contains(&signal))

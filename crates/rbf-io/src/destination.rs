@@ -35,7 +35,7 @@ impl Destination {
             let folder = folder.unwrap_or(Path::new("."));
             let folder = folder.canonicalize().map_err(|error| match error.kind() {
                 ErrorKind::NotFound => {
-                    io::Error::other(format!("the folder {} does not exist", folder.display()))
+                    io::Error::new(error.kind(), format!("the folder {} does not exist", folder.display()))
                 }
                 _ => error,
             })?;

@@ -1,6 +1,6 @@
 //! A model as source code, and that code built and run.
 
-use crate::{Cancel, Error, Model, SearchOptions};
+use crate::{Cancel, Error, Model, Options, SearchOptions};
 use rbf_codegen::fixed::WordBits;
 use rbf_codegen::{Export, JavaPackage, Language, Layout, Precision, Testbench};
 use rbf_hdl::{CoreOptions, PortFormat};
@@ -56,6 +56,38 @@ impl ExportOptions {
             ..self
         }
     }
+
+    /// Refuses options that have no effect in this precision.
+    pub fn check(&self) -> Result<(), Error> {
+        let (precision, is_fixed) = (self.precision, self.precision == Precision::Fixed);
+        let shapes_integers = self.word_bits.is_some() || self.core != CoreOptions::default();
+        let rule = "fixed where word bits, lanes or byte ports are given";
+        rbf_core::Error::require(is_fixed || !shapes_integers, "precision", rule, precision)?;
+        let (rule, is_usual) = (
+            "f64 where a port format is given, as fixed point scales each port itself",
+            self.ports == PortFormat::default(),
+        );
+        Ok(rbf_core::Error::require(!is_fixed || is_usual, "precision", rule, precision)?)
+    }
+
+    /// Whether a [`Verdict`]'s error counts least significant bits. If not, it is a share of the output's scale.
+    pub fn counts_bits(&self, language: Language) -> bool {
+        language.is_hdl() || self.precision == Precision::Fixed
+    }
+
+    /// The verdict on an export with these options.
+    pub fn verdict_as_json(&self, language: Language, verdict: &Verdict) -> serde_json::Value {
+        serde_json::json!({
+            "lang": language.name(),
+            "status": verdict.status.name(),
+            "tool": verdict.tool,
+            "max_error": verdict.max_error,
+            "unit": if self.counts_bits(language) { "lsb" } else { "scale" },
+            "reason": verdict.reason,
+            "warnings": verdict.warnings,
+            "skipped_linters": verdict.skipped_linters,
+        })
+    }
 }
 
 /// An export that is on disk.
@@ -69,6 +101,20 @@ pub struct Written {
     pub paths: Vec<PathBuf>,
     /// Whether it is an FMU with sources only, as no C compiler was found.
     pub lacks_binary: bool,
+}
+
+impl Written {
+    /// How it differs from what these options asked for, in words.
+    pub fn warnings(&self, options: &ExportOptions) -> Vec<String> {
+        let (language, wanted, name) = (self.language, &options.name, &self.export.name);
+        let renamed = format!("{wanted:?} is no free name in {language}, so it is {name}");
+        let unbuilt = "no C compiler (`cc`) was found, so the FMU has only its sources, for the importing tool to build";
+        self.lacks_binary
+            .then(|| unbuilt.into())
+            .into_iter()
+            .chain((name != wanted).then_some(renamed))
+            .collect()
+    }
 }
 
 /// The languages in lists such as `c,python`, each once. `all` stands for each language of
@@ -101,6 +147,12 @@ pub fn languages_in(
 }
 
 impl Model {
+    /// What the fit that made it was allowed, and was for. See [`ExportOptions::as_fitted`].
+    pub fn fitted_for(&self) -> SearchOptions {
+        let recorded = self.network.provenance.iter().map(|own| serde_json::from_str(&own.options));
+        recorded.flatten().map(|options: Options| options.search).next().unwrap_or_default()
+    }
+
     /// The model's source in one language. The same model and options give the same bytes.
     pub fn export(&self, language: Language, options: &ExportOptions) -> Result<Export, Error> {
         let ExportOptions { name, precision, word_bits, core, layout, testbench, ports, package } =

@@ -49,7 +49,7 @@ pub use rbf_codegen::{
 pub use rbf_core::{Activation, Extras, InstructionSet, Network, Placement, Seeding, Shape};
 pub use rbf_hdl::{CoreOptions, Lanes, PortFormat};
 pub use rbf_inspect::{Bounds, Explanation, Monotonicity, rounded};
-pub use rbf_io::{Decimal, Draw, ModelFormat, Remedy};
+pub use rbf_io::{Decimal, Draw, ModelFormat, Remedy, label_of};
 pub use rbf_net::Selection;
 pub use rbf_place::KMeansMode;
 pub use rbf_train::{Cancel, Effort, HeldOut, Plan, RefitSums, RowCounts, RowOrder, StudyReport};

@@ -33,7 +33,7 @@ impl<'a> Matched<'a> {
         extra: Option<&str>,
     ) -> Result<Self, Error> {
         let (inputs, targets) =
-            (&network.inputs, if with_targets { targets(network) } else { Vec::new() });
+            (&network.inputs, if with_targets { network.targets() } else { Vec::new() });
         let apart = extra.filter(|extra| inputs.iter().all(|input| input.name != *extra));
         let names: Vec<&str> = inputs
             .iter()
@@ -164,14 +164,6 @@ fn fed<'c>(feeds: &[Feed], chunk: &Chunk<'c>) -> Vec<Cow<'c, [f64]>> {
     feeds.iter().map(column).collect()
 }
 
-/// The columns that hold a model's true answers.
-pub(crate) fn targets(network: &Network) -> Vec<&str> {
-    match &network.classes {
-        Some(classes) => vec![&classes.target],
-        None => network.outputs.iter().map(|output| &*output.name).collect(),
-    }
-}
-
 /// Among these `columns`, those of the inputs, of so many targets, and the extra one.
 fn by_position(
     table: &Opened<'_>,
@@ -182,7 +174,7 @@ fn by_position(
 ) -> Result<Vec<usize>, Error> {
     let (extra, inputs) = (table.find(extra.as_slice())?, network.inputs.len());
     columns.retain(|column| !extra.contains(column));
-    if let Ok(named) = table.find(&targets(network))
+    if let Ok(named) = table.find(&network.targets())
         && table.has_header()
         && columns.len() > inputs
     {

@@ -1,4 +1,4 @@
-use crate::matching::{Matched, targets};
+use crate::matching::Matched;
 use crate::{Error, Model, Note, Table};
 use rbf_data::{Column, Dataset};
 
@@ -9,7 +9,7 @@ impl Model {
         let matched = Matched::open(table, &self.network, true, None)?;
         let network = &matched.suited(&self.network)?;
         let names: Vec<&str> =
-            network.inputs.iter().map(|input| &*input.name).chain(targets(network)).collect();
+            network.inputs.iter().map(|input| &*input.name).chain(network.targets()).collect();
         let mut columns = vec![Vec::new(); names.len()];
         let (mut numbers, mut count) = (Vec::new(), 0);
         let (_, notes) = self.with_complete_rows(matched, |chunks, complete| {

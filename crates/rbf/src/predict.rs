@@ -80,6 +80,17 @@ impl Model {
         Ok(Predictions { names, columns, classes, report })
     }
 
+    /// Only the outputs, row by row. It is the fastest way, as it does not score the coverage.
+    pub fn outputs(&self, table: &Table<'_>) -> Result<Vec<f64>, Error> {
+        let (evaluator, mut all) = (self.network.evaluator()?, Vec::new());
+        Matched::open(table, &self.network, false, None)?.for_each_block(|chunks| {
+            let outputs = outputs_of(&evaluator, chunks, self.network.inputs.len())?;
+            outputs.iter().for_each(|outputs| all.extend_from_slice(outputs));
+            Ok::<_, Error>(())
+        })?;
+        Ok(all)
+    }
+
     /// Passes the outputs to `write` as CSV with a header, after the class if there is one, in memory that does not grow with a text
     /// table. Nothing is written until the first rows are known to be good.
     pub fn write_predictions<E: From<Error> + Send>(

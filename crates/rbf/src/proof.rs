@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use std::fmt;
 
 /// What to prove.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ProofOptions {
     /// The least and the greatest value of some inputs, by name. The others have their fitted ranges,
     /// and may be missing where the model answers that.

@@ -231,6 +231,9 @@ fn keep_usable(table: &mut Measured<'_>, roles: &Roles) -> Result<(), Error> {
     table
         .notes
         .extend((weightless > 0).then(|| Note::new(&table.table, Remark::ZeroWeights(weightless))));
+    if weightless == table.row_count() {
+        return Err(Error::in_table(&table.table, "every row has a weight of zero"));
+    }
     let is_empty = |table: &Measured<'_>, at: usize| table.columns[at].iter().all(|x| x.is_nan());
     table.leave_out(roles.first_other, |table, at| is_empty(table, at).then_some(LeftOut::Empty));
     match (roles.first_input..roles.first_other).find(|&at| is_empty(table, at)) {
@@ -242,21 +245,24 @@ fn keep_usable(table: &mut Measured<'_>, roles: &Roles) -> Result<(), Error> {
     }
 }
 
-/// Numbers among one word, such as `Bad`, are measurements however often that word comes.
+/// Numbers are measurements among one word, such as `Bad`, however often that word comes; and
+/// among any words, if most rows hold fractions.
 fn require_no_stray_word(table: &Measured<'_>, column: usize) -> Result<(), Error> {
-    let Some(spellings) =
-        table.spellings[column].as_ref().filter(|spellings| spellings.are_complete())
+    let Some(spellings) = &table.spellings[column] else { return Ok(()) };
+    let number = |label: f64| spellings.of(label).parse::<f64>().ok();
+    let (numbers, words): (Vec<_>, Vec<_>) =
+        counts(&table.columns[column]).partition(|&(label, _)| number(label).is_some());
+    let fractions = numbers.iter().filter(|own| number(own.0).is_some_and(|x| x.fract() != 0.0));
+    let are_measurements = words.len() == 1 && numbers.len() > 1 && spellings.are_complete()
+        || 2 * fractions.map(|own| own.1).sum::<usize>() > table.row_count()
+            && numbers.len() > 4 * words.len();
+    let is_word = |label: &f64| words.iter().any(|word| word.0 == *label);
+    let mut cells = table.columns[column].iter().zip(&table.lines);
+    let Some((&word, &line)) =
+        are_measurements.then(|| cells.find(|cell| is_word(cell.0))).flatten()
     else {
         return Ok(());
     };
-    let (numbers, words): (Vec<_>, Vec<_>) = counts(&table.columns[column])
-        .partition(|&(label, _)| spellings.of(label).parse::<f64>().is_ok());
-    let (&[(word, _)], true) = (&words[..], numbers.len() > 1) else { return Ok(()) };
-    let line = table.columns[column]
-        .iter()
-        .zip(&table.lines)
-        .find(|(label, _)| **label == word)
-        .map_or(0, |(_, &line)| line);
     Err(Cause::NotANumber { column: table.names[column].clone(), text: spellings.of(word) }
         .at_line(&table.table, line)
         .into())

@@ -1,6 +1,6 @@
 //! A model's error on a table that holds the true outputs.
 
-use crate::matching::{Matched, targets};
+use crate::matching::Matched;
 use crate::predict::outputs_of;
 use crate::table::Chunk;
 use crate::text::aligned;
@@ -121,7 +121,7 @@ impl Model {
         mut work: impl FnMut(&[Chunk<'_>], &[Vec<usize>]) -> Result<(), Error> + Send,
     ) -> Result<(usize, Vec<Note>), Error> {
         let (network, inputs) = (&self.network, self.network.inputs.len());
-        let mut gaps = vec![0; inputs + targets(network).len()];
+        let mut gaps = vec![0; inputs + network.targets().len()];
         let needed: Vec<usize> =
             (0..gaps.len()).filter(|&j| j >= inputs || network.needs(j)).collect();
         let no_class = network.classes.as_ref().map(|classes| classes.names.len() as f64);

@@ -1,6 +1,6 @@
 //! Showing every row of a long table to a model that was found on a sample.
 
-use crate::matching::{Matched, targets};
+use crate::matching::Matched;
 use crate::{Error, Model, Options, Precision, Report, Table};
 use rbf_core::{LossFunction, Network, Rows};
 use rbf_data::Dataset;
@@ -64,7 +64,7 @@ impl SecondPass {
         let network = self.refit.network();
         let mut matched = Matched::open(table, network, true, self.weight.as_deref())?;
         let name = matched.table.name().to_owned();
-        let (inputs, targets) = (network.inputs.len(), targets(network).len());
+        let (inputs, targets) = (network.inputs.len(), network.targets().len());
         let mut block = vec![Vec::new(); inputs + targets + usize::from(self.weight.is_some())];
         let block_rows = (BLOCK_CELLS / block.len()).max(1024);
         let (mut sums, mut done) = (RefitSums::default(), 0);

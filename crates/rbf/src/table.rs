@@ -63,14 +63,11 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Rows in memory, one after another, each with a value for every name.
-    pub fn rows(names: &'a [impl AsRef<str>], values: &'a [f64]) -> Self {
-        names.iter().enumerate().fold(Self::default(), |table, (j, name)| {
-            table.with(Column::of_numbers(
-                name.as_ref(),
-                values.get(j..).unwrap_or_default(),
-                names.len(),
-            ))
+    /// Adds columns of numbers to those in memory. `values` has one row after another.
+    pub fn with_rows(self, names: &'a [impl AsRef<str>], values: &'a [f64]) -> Self {
+        names.iter().enumerate().fold(self, |table, (j, name)| {
+            let cells = values.get(j..).unwrap_or_default();
+            table.with(Column::of_numbers(name.as_ref(), cells, names.len()))
         })
     }
 
@@ -94,7 +91,10 @@ impl<'a> Table<'a> {
         places: impl IntoIterator<Item = usize>,
     ) -> Self {
         self.with(Column::of_text(name, |spellings| {
-            let labels: Vec<f64> = texts.iter().map(|text| spellings.add(text.as_ref())).collect();
+            // Spellings are kept only up to a limit, and a stray word among numbers must be among them.
+let words = texts.iter().map(AsRef::as_ref).filter(|text| text.parse::<f64>().is_err());
+words.for_each(|word| _ = spellings.add(word));
+let labels: Vec<f64> = texts.iter().map(|text| spellings.add(text.as_ref())).collect();
             places.into_iter().map(|at| labels.get(at).copied().unwrap_or(f64::NAN)).collect()
         }))
     }

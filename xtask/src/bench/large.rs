@@ -60,3 +60,17 @@ pub fn run(peers: &Peers) -> Result<()> {
     );
     Ok(())
 }
+
+/// The default fit of the longest table that is held whole, and of longer ones.
+pub fn in_bounded_memory() -> Result<()> {
+    let (product, model) = (Product::build()?, scratch("bench")?.join("long.rbf"));
+    let test = read(&simulated(1_000_000, 8)?)?;
+    let row = |rows: usize| {
+        let cost = product.measure(&[&"fit", &simulated(rows, 8)?, &"-o", &model], "-t y")?;
+        let rmse = Score::of(&rbf_io::load_model(&model)?, &dataset(&test)?)?[0].rmse();
+        Ok(format!("{rows} | {:.1} | {:.0} | {rmse:.5}", cost.seconds, cost.megabytes))
+    };
+    let rows = [1_750_000, 3_000_000, 30_000_000].map(row).into_iter().collect::<Result<Vec<_>>>()?;
+    print_table("Rows | Seconds | Peak MB | Test RMSE, where the noise is 1", &rows);
+    Ok(())
+}

@@ -12,6 +12,7 @@ mod heuristics;
 mod kernels;
 mod large;
 mod network;
+mod package;
 mod peers;
 mod product;
 mod summary;
@@ -67,6 +68,12 @@ enum Suite {
     Shuffles,
     /// Ten million rows, 1 GB of CSV: fitting beside XGBoost, reading and predicting beside pandas
     Large,
+    /// Thirty million rows from a file, in bounded memory
+    Long,
+    /// The Python package's fit beside the crate's, and its predict beside XGBoost's and scikit-learn's
+    Python,
+    /// A fit on two Dask workers, of 3 and 30 million rows
+    Dask,
     /// The evaluator on other sizes, layouts and options, beside vectorized C
     Sweep,
     /// Each command on small and large tables, on one thread and two
@@ -97,7 +104,10 @@ impl Args {
                 Suite::Heuristics => heuristics::each_switched_off(self.data()?)?,
                 Suite::Shuffles => heuristics::shuffles(self.data()?)?,
                 Suite::Large => large::run(&peers()?)?,
-                Suite::Sweep => sweep::run(&peers()?)?,
+                Suite::Long => large::in_bounded_memory()?,
+Suite::Python => package::speed(&peers()?, self.data()?)?,
+Suite::Dask => package::dask(&peers()?)?,
+Suite::Sweep => sweep::run(&peers()?)?,
                 Suite::Commands => commands::run(&peers()?)?,
                 Suite::Intervals => assurance::intervals(&peers()?, self.data()?)?,
                 Suite::Constraints => assurance::constraints(&peers()?)?,

@@ -26,6 +26,16 @@ impl Peers {
         Ok(Self { python })
     }
 
+    /// Builds `rbfnet` from this checkout, unless the Python already reads it from there.
+    pub fn install_package(&self) -> Result<()> {
+        let folder = root().join("crates/rbf-python");
+        let found = output(Command::new(&self.python).args(["-c", "import rbfnet; print(rbfnet.__file__)"]));
+        if found.is_ok_and(|path| Path::new(&path).starts_with(&folder)) {
+            return Ok(());
+        }
+        run(Command::new(&self.python).args(["-m", "pip", "install", "--quiet"]).arg(folder))
+    }
+
     /// One figure from `throughput.py`.
     pub fn figure(&self, arguments: &[&str], key: &str) -> Result<f64> {
         number(

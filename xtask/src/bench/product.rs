@@ -20,7 +20,15 @@ pub struct Cost {
 
 impl Product {
     pub fn build() -> Result<Self> {
-        run(&mut cargo(["build", "--quiet", "--release", "--workspace"]))?;
+        run(&mut cargo([
+            "build",
+            "--quiet",
+            "--release",
+            "--package",
+            "rbf-cli",
+            "--package",
+            "xtask",
+        ]))?;
         Ok(Self(root().join("target/release/rbf")))
     }
 

@@ -2,8 +2,7 @@ use crate::console::{self, Progress};
 use crate::exporting::{SourceArgs, with_port_advice};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
-use rbf::{Cancel, Language, Model, Precision, Status, Verdict, rounded};
-use serde_json::json;
+use rbf::{Cancel, Language, Model, Status, Verdict, rounded};
 use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -52,18 +51,17 @@ impl Args {
         interruption.exit_if_signalled()?;
         let verdicts = verdicts?;
 
-        let in_lsb =
-            |language: &Language| language.is_hdl() || self.source.precision == Precision::Fixed;
+        let options = self.source.options(&self.model);
         if self.json {
             console::print_json(
                 &verdicts
                     .iter()
-                    .map(|(language, verdict)| as_json(*language, verdict, in_lsb(language)))
+                    .map(|(language, verdict)| options.verdict_as_json(*language, verdict))
                     .collect(),
             )?;
         } else {
             verdicts.iter().try_for_each(|(language, verdict)| {
-                console::print(as_text(*language, verdict, in_lsb(language)))
+                console::print(as_text(*language, verdict, options.counts_bits(*language)))
             })?;
         }
         let failed: Vec<_> = verdicts
@@ -118,19 +116,6 @@ impl Interruption {
         }
         Ok(())
     }
-}
-
-fn as_json(language: Language, verdict: &Verdict, in_lsb: bool) -> serde_json::Value {
-    json!({
-        "lang": language.name(),
-        "status": verdict.status.name(),
-        "tool": verdict.tool,
-        "max_error": verdict.max_error,
-        "unit": if in_lsb { "lsb" } else { "scale" },
-        "reason": verdict.reason,
-        "warnings": verdict.warnings,
-        "skipped_linters": verdict.skipped_linters,
-    })
 }
 
 fn as_text(language: Language, verdict: &Verdict, in_lsb: bool) -> String {

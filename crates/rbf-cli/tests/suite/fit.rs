@@ -162,3 +162,14 @@ fn the_summary_names_glitches_counters_and_groups_and_comes_as_json() {
     let run = Run::of(&mut folder.command("bounds m.json --monotone x1 --require-monotone"));
     assert!(!run.success && run.log.contains("not proven to be monotone"), "{}", run.log);
 }
+
+#[test]
+fn a_long_file_is_read_twice_and_a_long_pipe_says_that_it_is_not() {
+    let (folder, fit) = (Folder::new(), "-t y -o long.json --rows-in-memory 100 --effort quick");
+    let summary = folder.json(&format!("fit train.csv {fit} --json"));
+    assert!(summary["rows"] == 100 && summary["long_table"]["rows"] == 400, "{summary}");
+    assert!(summary["long_table"]["second_pass"]["fitted"].as_u64().unwrap() > 390, "{summary}");
+    let table = std::fs::File::open(folder.path("train.csv")).unwrap();
+    let piped = crate::Run::of(folder.command(&format!("fit - {fit}")).stdin(table));
+    assert!(piped.out.contains("those of the sample, as a pipe"), "{}{}", piped.out, piped.log);
+}

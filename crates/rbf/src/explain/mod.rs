@@ -29,17 +29,21 @@ pub struct ExplainOptions {
 impl Model {
     /// One explanation for each row of `table`, or `None` where it lacks an input that the model needs.
     pub fn explain(&self, table: &Table<'_>) -> Result<Vec<Option<Explanation>>, Error> {
+        self.explain_as(table, |explanation| explanation)
+    }
+
+    /// The same, but it keeps only the `part` of each that is wanted, which saves much memory.
+    pub fn explain_as<T: Send>(
+        &self,
+        table: &Table<'_>,
+        part: impl Fn(Explanation) -> T + Sync,
+    ) -> Result<Vec<Option<T>>, Error> {
         let mut all = Vec::new();
-        let keep = |some| {
+        let add = |_, own: Option<Explanation>, some: &mut Vec<_>| some.push(own.map(&part));
+        self.explain_each(table, &[], add, |some| {
             all.extend(some);
             Ok::<_, Error>(())
-        };
-        self.explain_each(
-            table,
-            &[],
-            |_, explanation, some: &mut Vec<_>| some.push(explanation),
-            keep,
-        )?;
+        })?;
         Ok(all)
     }
 

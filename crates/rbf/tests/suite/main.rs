@@ -4,6 +4,7 @@ mod config;
 mod constraints;
 mod deployment;
 mod intervals;
+mod long_tables;
 mod mixed;
 mod model;
 mod training;
