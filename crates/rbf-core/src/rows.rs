@@ -42,6 +42,16 @@ impl<'a, T: Copy> Rows<'a, T> {
         Self { storage: Storage::ByRow(row), first: 0, len: 1, width: row.len() }
     }
 
+    /// The values of its only row, if they lie side by side.
+    pub(crate) fn as_one(&self) -> Option<&'a [T]> {
+        match self.storage {
+            Storage::ByRow(values) if self.len == 1 => {
+                Some(&values[self.first * self.width..][..self.width])
+            }
+            _ => None,
+        }
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.len

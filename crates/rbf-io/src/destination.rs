@@ -34,9 +34,10 @@ impl Destination {
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
             let folder = folder.unwrap_or(Path::new("."));
             let folder = folder.canonicalize().map_err(|error| match error.kind() {
-                ErrorKind::NotFound => {
-                    io::Error::new(error.kind(), format!("the folder {} does not exist", folder.display()))
-                }
+                ErrorKind::NotFound => io::Error::new(
+                    error.kind(),
+                    format!("the folder {} does not exist", folder.display()),
+                ),
                 _ => error,
             })?;
             if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {

@@ -15,6 +15,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// So many rows find the way for a candidate about as well as all of them.
 const ROWS_PER_PARAMETER: usize = 50;
 const MOST_ROWS: usize = 4096;
+/// k-means finds much the same centres on so many rows for each as on all. faiss draws as many.
+const ROWS_PER_CENTER: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 /// A layer on the residual places its centres on no more rows than this.
 const RESIDUAL_SAMPLE: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
@@ -163,11 +165,18 @@ impl<T: Real> Layer<'_, T> {
             .collect();
         let seed = config.place.seed.wrapping_add(self.number as u64);
         let mut options = PlaceOptions { seed, ..config.place };
-        if self.is_residual && options.mode == KMeansMode::Auto {
-            (options.mode, options.sample_rows) =
-                (KMeansMode::Sample, options.sample_rows.min(RESIDUAL_SAMPLE));
-        }
         let columns: Vec<&[T]> = scaled.columns[0].iter().map(Vec::as_slice).collect();
+        let fits_sample = self.targets[0].len() <= options.sample_rows.get();
+        if options.mode == KMeansMode::Auto && (self.is_residual || fits_sample) {
+            let centers =
+                families.iter().filter_map(|family| NonZeroUsize::new(family.centers)).max();
+            let enough = match centers {
+                Some(centers) if !self.is_residual => centers.saturating_mul(ROWS_PER_CENTER),
+                _ => RESIDUAL_SAMPLE,
+            };
+            (options.mode, options.sample_rows) =
+                (KMeansMode::Sample, options.sample_rows.min(enough));
+        }
         let placed = place_all(&columns, &requests, &options)?;
         for (family, options) in families.iter().enumerate() {
             let [first, end] = [family, family + 1]

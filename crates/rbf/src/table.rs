@@ -92,9 +92,9 @@ impl<'a> Table<'a> {
     ) -> Self {
         self.with(Column::of_text(name, |spellings| {
             // Spellings are kept only up to a limit, and a stray word among numbers must be among them.
-let words = texts.iter().map(AsRef::as_ref).filter(|text| text.parse::<f64>().is_err());
-words.for_each(|word| _ = spellings.add(word));
-let labels: Vec<f64> = texts.iter().map(|text| spellings.add(text.as_ref())).collect();
+            let words = texts.iter().map(AsRef::as_ref).filter(|text| text.parse::<f64>().is_err());
+            words.for_each(|word| _ = spellings.add(word));
+            let labels: Vec<f64> = texts.iter().map(|text| spellings.add(text.as_ref())).collect();
             places.into_iter().map(|at| labels.get(at).copied().unwrap_or(f64::NAN)).collect()
         }))
     }

@@ -70,7 +70,8 @@ pub fn in_bounded_memory() -> Result<()> {
         let rmse = Score::of(&rbf_io::load_model(&model)?, &dataset(&test)?)?[0].rmse();
         Ok(format!("{rows} | {:.1} | {:.0} | {rmse:.5}", cost.seconds, cost.megabytes))
     };
-    let rows = [1_750_000, 3_000_000, 30_000_000].map(row).into_iter().collect::<Result<Vec<_>>>()?;
+    let rows =
+        [1_750_000, 3_000_000, 30_000_000].map(row).into_iter().collect::<Result<Vec<_>>>()?;
     print_table("Rows | Seconds | Peak MB | Test RMSE, where the noise is 1", &rows);
     Ok(())
 }

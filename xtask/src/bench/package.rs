@@ -11,7 +11,8 @@ pub fn speed(peers: &Peers, data: &Path) -> Result<()> {
     peers.install_package()?;
     let mut rows = Vec::new();
     for name in DATA_SETS {
-        let line = peers.run("package.py", &["speed", &data.to_string_lossy(), name], false)?.remove(0);
+        let line =
+            peers.run("package.py", &["speed", &data.to_string_lossy(), name], false)?.remove(0);
         let table = read(&data.join(format!("{name}_train.csv")))?;
         let options = rbf::Options::for_target(&table.names[dataset(&table)?.input_count()]);
         let table = rbf::Table::columns(table.names.iter().map(String::as_str).zip(&table.columns));
@@ -31,7 +32,10 @@ pub fn speed(peers: &Peers, data: &Path) -> Result<()> {
             ratio("ridge", "row")?,
         ));
     }
-    print_table("Set | Fit, over the crate's time | Array, over XGBoost | Frame | One row, µs | Over Ridge", &rows);
+    print_table(
+        "Set | Fit, over the crate's time | Array, over XGBoost | Frame | One row, µs | Over Ridge",
+        &rows,
+    );
     Ok(())
 }
 

@@ -29,7 +29,9 @@ impl Peers {
     /// Builds `rbfnet` from this checkout, unless the Python already reads it from there.
     pub fn install_package(&self) -> Result<()> {
         let folder = root().join("crates/rbf-python");
-        let found = output(Command::new(&self.python).args(["-c", "import rbfnet; print(rbfnet.__file__)"]));
+        let found = output(
+            Command::new(&self.python).args(["-c", "import rbfnet; print(rbfnet.__file__)"]),
+        );
         if found.is_ok_and(|path| Path::new(&path).starts_with(&folder)) {
             return Ok(());
         }

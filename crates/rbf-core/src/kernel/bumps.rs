@@ -1,10 +1,11 @@
 //! The forward pass over one strip, which every job starts with.
 
 use super::lanes::{Lanes, Ops};
+use super::real::UNROLL;
 use super::scratch::take;
+use super::width::Width;
 use super::{Kernel, Real};
 use alloc::vec::Vec;
-use fearless_simd::Simd;
 
 /// The strip buffers of a forward pass.
 pub struct Forward<'a, T> {
@@ -14,7 +15,7 @@ pub struct Forward<'a, T> {
     pub clamped: &'a mut [T],
     /// What distances are taken from: `u` within reach, rotated.
     pub v: &'a mut [T],
-    /// The base-2 logarithm of each bump. An odd last one stands twice.
+    /// The base-2 logarithm of each bump. The last one also fills any places after it.
     pub exponents: &'a mut [T],
     /// Each bump, before division by their sum.
     pub bumps: &'a mut [T],
@@ -22,7 +23,7 @@ pub struct Forward<'a, T> {
 
 /// What a forward pass leaves in registers.
 #[derive(Clone, Copy)]
-pub struct Summary<S: Simd, T: Real, const U: usize> {
+pub struct Summary<S: Width, T: Real, const U: usize> {
     /// The factor that normalizes the bumps, or 1.
     pub scale: Lanes<S, T, U>,
     /// The first output's weighted sum of bumps, which comes almost free with their sum.
@@ -38,15 +39,17 @@ impl<T> Kernel<T> {
     }
 }
 
-impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
     #[inline(always)]
     pub fn forward_buffers<'a>(
         self,
         kernel: &Kernel<T>,
         memory: &mut &'a mut [T],
     ) -> Forward<'a, T> {
+        // A single row has its centres in the lanes, and so needs whole groups of them.
+        let together = if S::IS_LONE { Ops::<S::Simd, T, UNROLL>::WIDTH } else { 2 };
         let (inputs, centers) =
-            (kernel.dim * Self::WIDTH, kernel.count.next_multiple_of(2) * Self::WIDTH);
+            (kernel.dim * Self::WIDTH, kernel.count.next_multiple_of(together) * Self::WIDTH);
         Forward {
             u: take(memory, inputs),
             clamped: take(memory, inputs),
@@ -66,11 +69,16 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     ) -> Summary<S, T, U> {
         let poison = self.standardize(kernel, signals, forward);
         if kernel.per_axis {
-            self.bumps::<true>(kernel, forward);
+            self.exponents::<true>(kernel, forward);
         } else {
-            self.bumps::<false>(kernel, forward);
+            self.exponents::<false>(kernel, forward);
         }
-        let sums = self.sum_and_combine(forward.bumps, &kernel.weights[..kernel.count]);
+        let mut sums = [self.constant(0.0); 2];
+        // Where every bump vanishes, they are all made afresh below.
+        if !(kernel.normalize && self.all_vanish(forward)) {
+            self.single().exp2_all(forward.exponents, forward.bumps);
+            sums = self.sum_and_combine(forward.bumps, &kernel.weights[..kernel.count]);
+        }
         self.summarize(kernel, forward, sums, poison)
     }
 
@@ -94,9 +102,20 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         Summary { scale, first, poison }
     }
 
-    /// Fills `exponents` and `bumps`.
+    /// Near the data, the first centre settles this.
     #[inline(always)]
-    fn bumps<const PER_AXIS: bool>(self, kernel: &Kernel<T>, forward: &mut Forward<'_, T>) {
+    fn all_vanish(self, forward: &Forward<'_, T>) -> bool {
+        let floor = self.constant(T::FLUSH_BELOW);
+        for exponent in self.entries(forward.exponents) {
+            if floor.any_below(self.load(exponent)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn exponents<const PER_AXIS: bool>(self, kernel: &Kernel<T>, forward: &mut Forward<'_, T>) {
         let factors = kernel.paired_factors.chunks_exact(if PER_AXIS { kernel.dim } else { 1 });
         let pairs = kernel.paired_centers.chunks_exact(kernel.dim).zip(factors);
         for ((centers, factors), exponents) in
@@ -109,7 +128,6 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             a.store(exponents);
             b.store(&mut exponents[Self::WIDTH..]);
         }
-        self.single().exp2_all(forward.exponents, forward.bumps);
     }
 
     /// Far from every centre the bumps vanish, but their shares are well defined: take them
@@ -208,10 +226,12 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
             u.store(u_slot);
             u.max(self.splat(-kernel.reach)).min(self.splat(kernel.reach)).store(within);
         }
-        for (axis, slot) in
-            kernel.rotation.chunks_exact(kernel.dim).zip(self.entries_mut(forward.v))
-        {
-            self.combine(forward.clamped, axis).store(slot);
+        if rotated {
+            for (axis, slot) in
+                kernel.rotation.chunks_exact(kernel.dim).zip(self.entries_mut(forward.v))
+            {
+                self.combine(forward.clamped, axis).store(slot);
+            }
         }
         poison
     }

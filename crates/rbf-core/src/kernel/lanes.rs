@@ -2,11 +2,12 @@
 //! has the instruction set enabled, which is why it uses loops and macros instead of closures.
 
 use super::Real;
+use super::width::Width;
 use crate::loss::Arithmetic;
 use crate::rows::{Rows, Storage};
 use core::marker::PhantomData;
 use core::ops::{Add, Div, Mul, Sub};
-use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdMask};
+use fearless_simd::{ExtractToken, Select, SimdBase, SimdFloat, SimdMask};
 
 /// Makes [`Lanes`]. The kernels are methods of it.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct Ops<S, T, const U: usize> {
 
 /// One value for each row of a strip, in `U` registers.
 #[derive(Clone, Copy)]
-pub struct Lanes<S: Simd, T: Real, const U: usize>(pub [T::Native<S>; U]);
+pub struct Lanes<S: Width, T: Real, const U: usize>(pub [S::Register<T>; U]);
 
 /// `each!(x, k => expression)` is `x` with register `k` replaced by the expression, for every `k`.
 macro_rules! each {
@@ -31,9 +32,9 @@ macro_rules! each {
 }
 pub(super) use each;
 
-impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
-    /// Values in a register.
-    pub const LEN: usize = <T::Native<S>>::LEN;
+impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
+    /// Rows in a register.
+    pub const LEN: usize = if S::IS_LONE { 1 } else { <S::Register<T>>::LEN };
     /// Rows in a strip.
     pub const WIDTH: usize = U * Self::LEN;
 
@@ -45,18 +46,18 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     /// The same operations on a single register.
     #[inline(always)]
     pub fn single(self) -> Ops<S, T, 1> {
-        self.resized()
+        Ops::new(self.simd)
     }
 
-    /// The same operations on `V` registers.
+    /// The same operations on `V` of the widest registers.
     #[inline(always)]
-    pub fn resized<const V: usize>(self) -> Ops<S, T, V> {
-        Ops::new(self.simd)
+    pub fn widest<const V: usize>(self) -> Ops<S::Simd, T, V> {
+        Ops::new(self.simd.simd())
     }
 
     #[inline(always)]
     pub fn splat(self, value: T) -> Lanes<S, T, U> {
-        Lanes([<T::Native<S>>::splat(self.simd, value); U])
+        Lanes([<S::Register<T>>::splat(self.simd.simd(), value); U])
     }
 
     #[inline(always)]
@@ -69,7 +70,10 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     pub fn load(self, buffer: &[T]) -> Lanes<S, T, U> {
         let buffer = &buffer[..Self::WIDTH];
         each!(self.constant(0.0), k => {
-            <T::Native<S>>::from_slice(self.simd, &buffer[k * Self::LEN..][..Self::LEN])
+            match S::IS_LONE {
+                true => <S::Register<T>>::splat(self.simd.simd(), buffer[k]),
+                false => <S::Register<T>>::from_slice(self.simd.simd(), &buffer[k * Self::LEN..][..Self::LEN]),
+            }
         })
     }
 
@@ -174,14 +178,17 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
     }
 }
 
-impl<S: Simd, T: Real, const U: usize> Lanes<S, T, U> {
+impl<S: Width, T: Real, const U: usize> Lanes<S, T, U> {
     /// Writes to the front of `buffer`.
     #[inline(always)]
     pub fn store(self, buffer: &mut [T]) {
-        let len = <T::Native<S>>::LEN;
+        let len = Ops::<S, T, U>::LEN;
         let buffer = &mut buffer[..U * len];
         for k in 0..U {
-            self.0[k].store_slice(&mut buffer[k * len..][..len]);
+            match S::IS_LONE {
+                true => buffer[k] = self.0[k][0],
+                false => self.0[k].store_slice(&mut buffer[k * len..][..len]),
+            }
         }
     }
 
@@ -236,6 +243,14 @@ impl<S: Simd, T: Real, const U: usize> Lanes<S, T, U> {
     /// `if self.is_nan() { self } else { otherwise }`
     #[inline(always)]
     pub fn nan_or(self, otherwise: Self) -> Self {
+        if S::IS_LONE {
+            if self.0[0][0].to_f64().is_nan() {
+                // A branch keeps this out of the chain of operations that one row waits for.
+                core::hint::cold_path();
+                return self;
+            }
+            return otherwise;
+        }
         each!(self, k => self.0[k].is_nan().select(self.0[k], otherwise.0[k]))
     }
 
@@ -246,13 +261,13 @@ impl<S: Simd, T: Real, const U: usize> Lanes<S, T, U> {
         for k in 1..U {
             sum += self.0[k];
         }
-        (sum + <T::Native<S>>::from_slice(sum.token(), total)).store_slice(total);
+        (sum + <S::Register<T>>::from_slice(sum.token(), total)).store_slice(total);
     }
 
     /// Adds `self * factor` to `total` in the same way.
     #[inline(always)]
     pub fn add_product_to(self, factor: Self, total: &mut [T]) {
-        let mut sum = <T::Native<S>>::from_slice(self.0[0].token(), total);
+        let mut sum = <S::Register<T>>::from_slice(self.0[0].token(), total);
         for k in 0..U {
             sum = self.0[k].mul_add(factor.0[k], sum);
         }
@@ -260,7 +275,7 @@ impl<S: Simd, T: Real, const U: usize> Lanes<S, T, U> {
     }
 }
 
-impl<S: Simd, T: Real> Lanes<S, T, 1> {
+impl<S: Width, T: Real> Lanes<S, T, 1> {
     /// The sum of the lanes.
     #[inline(always)]
     pub fn total(self) -> f64 {
@@ -270,7 +285,7 @@ impl<S: Simd, T: Real> Lanes<S, T, 1> {
 
 macro_rules! operator {
     ($($trait:ident $method:ident),+) => {$(
-        impl<S: Simd, T: Real, const U: usize> $trait for Lanes<S, T, U> {
+        impl<S: Width, T: Real, const U: usize> $trait for Lanes<S, T, U> {
             type Output = Self;
 
             #[inline(always)]
@@ -282,10 +297,10 @@ macro_rules! operator {
 }
 operator!(Add add, Sub sub, Mul mul, Div div);
 
-impl<S: Simd, T: Real, const U: usize> Arithmetic for Lanes<S, T, U> {
+impl<S: Width, T: Real, const U: usize> Arithmetic for Lanes<S, T, U> {
     #[inline(always)]
     fn like(self, value: f64) -> Self {
-        Ops::new(self.0[0].token()).constant(value)
+        Ops::new(S::of(self.0[0].token())).constant(value)
     }
 
     #[inline(always)]

@@ -2,107 +2,116 @@
 //!
 //! Each bump takes the same operations in the same order as in a strip, and so has the same bits.
 
-use super::bumps::Forward;
-use super::lanes::{Lanes, Ops};
+use super::bumps::{Forward, Summary};
+use super::lanes::Ops;
 use super::real::UNROLL;
-use super::{Kernel, Real};
-use alloc::{vec, vec::Vec};
-use fearless_simd::Simd;
+use super::scratch::take;
+use super::width::Width;
+use super::{Kernel, Real, Scratch};
+use alloc::vec::Vec;
 
-/// The most values in a register.
-const WIDEST: usize = 16;
-
-/// Centres and their factors by axis, each padded to whole registers.
+/// Centres and their factors in groups that fill some registers, and within a group by axis.
+/// Copies of the last centre fill the last group.
 #[derive(Clone, Debug)]
 pub struct ByAxis<T> {
-    stride: usize,
     centers: Vec<T>,
     factors: Vec<T>,
 }
 
 impl<T: Real> ByAxis<T> {
-    pub fn of(kernel: &Kernel<T>) -> Self {
-        let stride = kernel.count.next_multiple_of(WIDEST);
+    pub fn of(kernel: &Kernel<T>, scratch: &Scratch<T>) -> Self {
+        let lanes = scratch.strip() / UNROLL;
         let turned = |values: &[T], axes: usize| {
-            let mut turned = vec![T::default(); axes * stride];
-            for (center, row) in values.chunks_exact(axes).enumerate() {
-                turned[center..]
-                    .iter_mut()
-                    .step_by(stride)
-                    .zip(row)
-                    .for_each(|(slot, &x)| *slot = x);
+            let (mut turned, mut first) = (Vec::new(), 0);
+            while first < kernel.count {
+                let group = first..first + lanes * registers(kernel.count - first, lanes);
+                for axis in 0..axes {
+                    turned.extend(
+                        group.clone().map(|at| values[at.min(kernel.count - 1) * axes + axis]),
+                    );
+                }
+                first = group.end;
             }
             turned
         };
-        let axes = if kernel.per_axis { kernel.dim } else { 1 };
-        let centers = turned(&kernel.centers, kernel.dim);
-        Self { stride, centers, factors: turned(&kernel.sharpness, axes) }
+        let factors = turned(&kernel.sharpness, if kernel.per_axis { kernel.dim } else { 1 });
+        Self { centers: turned(&kernel.centers, kernel.dim), factors }
     }
 }
 
-impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
-    /// Fills `exponents` and `bumps` for a strip that holds one row in every lane, and returns
-    /// the sums for [`Ops::summarize`].
+/// Those of the next group, if so many centres are `left`.
+#[inline(always)]
+fn registers(left: usize, lanes: usize) -> usize {
+    match left.div_ceil(lanes) {
+        few @ (1 | 2) => few,
+        _ => UNROLL,
+    }
+}
+
+impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
+    /// [`Ops::forward`] of one row.
     #[inline(always)]
-    pub fn lone_bumps(
+    pub fn forward_alone(
         self,
         kernel: &Kernel<T>,
         by_axis: &ByAxis<T>,
+        signals: &[T],
         forward: &mut Forward<'_, T>,
-    ) -> [Lanes<S, T, U>; 2] {
-        let (wide, mut first) = (self.resized::<UNROLL>(), 0);
-        let [mut exponents, mut bumps] = [[T::default(); UNROLL * WIDEST]; 2];
-        let mut slots = self.entries_mut(forward.exponents).zip(self.entries_mut(forward.bumps));
-        let [mut sum, mut weighted] = [self.constant(0.0); 2];
+    ) -> Summary<S, T, U> {
+        let poison = self.standardize(kernel, signals, forward);
+        let (wide, mut first) = (self.widest::<1>(), 0);
+        let lanes = Ops::<S::Simd, T, 1>::LEN;
         while first < kernel.count {
-            let (left, found) = (kernel.count - first, [&mut exponents[..], &mut bumps[..]]);
-            let len = if left >= UNROLL * Self::LEN {
-                wide.across(kernel, by_axis, first, self.entries(forward.v), found)
-            } else {
-                self.single().across(kernel, by_axis, first, self.entries(forward.v), found)
+            first += match registers(kernel.count - first, lanes) {
+                1 => wide.across(kernel, by_axis, first, forward),
+                2 => self.widest::<2>().across(kernel, by_axis, first, forward),
+                _ => self.widest::<UNROLL>().across(kernel, by_axis, first, forward),
             };
-            let found =
-                exponents.iter().zip(&bumps).zip(&kernel.weights[first..first + len.min(left)]);
-            for (((&exponent, &bump), &weight), slots) in found.zip(&mut slots) {
+        }
+        let [mut sum, mut weighted] = [self.constant(0.0); 2];
+        let mut weights = kernel.weights[..kernel.count].iter();
+        // The sums are one long chain, which runs while the next bumps are made.
+        'all: for (exponents, bumps) in
+            wide.entries(forward.exponents).zip(wide.entries_mut(forward.bumps))
+        {
+            wide.exp2(wide.load(exponents)).store(bumps);
+            for &bump in &*bumps {
+                let Some(&weight) = weights.next() else { break 'all };
                 let bump = self.splat(bump);
-                self.splat(exponent).store(slots.0);
-                bump.store(slots.1);
                 (sum, weighted) = (sum + bump, bump.mul_add(self.splat(weight), weighted));
             }
-            first += len;
         }
-        // An odd last centre stands twice.
-        if let Some((exponent, _)) = slots.next() {
-            self.splat(exponents[(kernel.count - 1) % Self::LEN]).store(exponent);
-        }
-        [sum, weighted]
+        // Beyond the last group the buffer is stale, and must not count as a greatest exponent.
+        forward.exponents = take(&mut forward.exponents, kernel.count);
+        self.summarize(kernel, forward, [sum, weighted], poison)
     }
 
-    /// The exponents and the bumps of the centres from `first` on, and how many those are.
+    /// Writes the exponents of the centres from `first` on, and returns how many those are.
     #[inline(always)]
     fn across(
         self,
         kernel: &Kernel<T>,
         by_axis: &ByAxis<T>,
         first: usize,
-        point: core::slice::ChunksExact<'_, T>,
-        [exponents, bumps]: [&mut [T]; 2],
+        forward: &mut Forward<'_, T>,
     ) -> usize {
-        let (mut sum, mut at) = (self.constant(0.0), first);
-        for v in point {
-            let offset = self.load(&by_axis.centers[at..]) - self.splat(v[0]);
-            let scaled = match kernel.per_axis {
-                true => offset * self.load(&by_axis.factors[at..]),
-                false => offset,
-            };
-            sum = scaled.mul_add(offset, sum);
-            at += by_axis.stride;
-        }
-        if !kernel.per_axis {
+        let terms = self.entries(&by_axis.centers[first * kernel.dim..]).zip(&*forward.v);
+        let mut sum = self.constant(0.0);
+        if kernel.per_axis {
+            for ((centers, &v), factors) in
+                terms.zip(self.entries(&by_axis.factors[first * kernel.dim..]))
+            {
+                let offset = self.load(centers) - self.splat(v);
+                sum = (offset * self.load(factors)).mul_add(offset, sum);
+            }
+        } else {
+            for (centers, &v) in terms {
+                let offset = self.load(centers) - self.splat(v);
+                sum = offset.mul_add(offset, sum);
+            }
             sum = sum * self.load(&by_axis.factors[first..]);
         }
-        sum.store(exponents);
-        self.exp2(sum).store(bumps);
+        sum.store(&mut forward.exponents[first..]);
         Self::WIDTH
     }
 }

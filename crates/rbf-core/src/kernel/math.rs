@@ -3,11 +3,12 @@
 use super::Real;
 use super::lanes::{Lanes, Ops, each};
 use super::real::Exp2;
+use super::width::Width;
 use crate::Activation;
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
-use fearless_simd::{Simd, SimdFloat};
+use fearless_simd::SimdFloat;
 
-impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
     const FLOOR: f64 = T::FLUSH_BELOW - 1.0;
     /// `2^(FLOOR + EXPONENT_BIAS)`
     const LIFT: f64 = f64::from_bits(((1023.0 + T::EXPONENT_BIAS + Self::FLOOR) as u64) << 52);
@@ -171,7 +172,7 @@ fn activate_in_place<T: Real>(activation: Activation, values: &mut [T], slopes: 
 mod tests {
     use super::*;
     use crate::InstructionSet;
-    use fearless_simd::dispatch;
+    use fearless_simd::{Simd, dispatch};
 
     /// The worst error of `exp2` in ulp, from the flush threshold up to 0.
     fn worst_ulp<S: Simd, T: Real>(simd: S) -> f64 {

@@ -14,6 +14,7 @@ mod normal;
 mod predict;
 mod real;
 mod scratch;
+mod width;
 
 pub use backward::{BlockGradient, Loss};
 pub(crate) use lone::ByAxis;

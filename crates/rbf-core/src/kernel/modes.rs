@@ -1,11 +1,11 @@
 //! The operations that have no bumps: filling gaps, looking levels up, and the softmax.
 
 use super::lanes::{Lanes, Ops};
+use super::width::Width;
 use super::{Kernel, Real, cast};
 use crate::{Error, Operation};
 use alloc::vec::Vec;
 use core::f64::consts::LOG2_E;
-use fearless_simd::Simd;
 
 /// What a kernel computes. There is one for each kind of [`Operation`].
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ impl<T: Real> Mode<T> {
     }
 }
 
-impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
+impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
     /// Writes the kernel's outputs from the signal `first` on, unless it has bumps.
     #[inline(always)]
     pub fn without_bumps(self, kernel: &Kernel<T>, signals: &mut [T], first: usize) -> bool {

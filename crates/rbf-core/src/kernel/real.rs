@@ -1,6 +1,7 @@
 use super::lanes::Ops;
-use super::{InstructionSet, backward, nearest, normal, predict};
-use fearless_simd::{Simd, SimdBase, SimdFloatElement, dispatch};
+use super::width::{Lone, Width};
+use super::{Graph, InstructionSet, Scratch, backward, nearest, normal, predict};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdFloatElement, dispatch};
 
 /// How many registers a strip spans. Four independent chains hide the latency of multiply-add.
 pub const UNROLL: usize = 4;
@@ -18,7 +19,10 @@ pub trait Real: SimdFloatElement + Precision + Send + Sync + 'static {
 }
 
 /// What differs between the precisions. Users cannot name it, which seals [`Real`].
-pub trait Precision: Sized {
+pub trait Precision: SimdFloatElement {
+    /// A register of 128 bits.
+    type Narrow<S: Simd>: SimdFloat<S, Element = Self>;
+
     const MANTISSA_BITS: u32;
     const EXPONENT_BIAS: f64;
     /// A bump below this power of two is zero, so that no product with it is subnormal.
@@ -34,6 +38,14 @@ pub trait Precision: Sized {
 
     /// Apart from the jobs of training, so that a program which only predicts links none of them.
     fn predict(pass: predict::Pass<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
+
+    /// Apart again, as the set-up of a batch takes longer than one row of a small model.
+    fn predict_row(
+        graph: &Graph<'_, Self>,
+        row: &[Self],
+        outputs: &mut [Self],
+        scratch: &mut Scratch<Self>,
+    );
 }
 
 /// `2^r` on `[-1/2, 1/2]`, interpolated at Chebyshev nodes. The lowest power comes first.
@@ -78,17 +90,15 @@ fn run<S: Simd, T: Real>(simd: S, job: Job<'_, T>, memory: &mut [T]) {
 #[inline(always)]
 fn predict<S: Simd, T: Real>(simd: S, pass: predict::Pass<'_, T>, memory: &mut [T]) {
     let wide = Ops::<S, T, UNROLL>::new(simd);
-    if pass.is_lone() {
-        apart!(simd, wide.single().predict::<true>(pass, memory));
-    } else if pass.rows.len() <= <T::Native<S>>::LEN {
-        apart!(simd, wide.single().predict::<false>(pass, memory));
+    if pass.rows.len() <= <T::Native<S>>::LEN {
+        apart!(simd, wide.single().predict(pass, memory));
     } else {
-        apart!(simd, wide.predict::<false>(pass, memory));
+        apart!(simd, wide.predict(pass, memory));
     }
 }
 
 macro_rules! real {
-    ($type:ident, flush_below: $flush:expr, ln_terms: $terms:expr, exp2: $exp2:expr) => {
+    ($type:ident, $narrow:ident, flush_below: $flush:expr, ln_terms: $terms:expr, exp2: $exp2:expr) => {
         impl Real for $type {
             const LARGEST: f64 = $type::MAX as f64;
             const EPSILON: f64 = $type::EPSILON as f64;
@@ -105,6 +115,8 @@ macro_rules! real {
         }
 
         impl Precision for $type {
+            type Narrow<S: Simd> = fearless_simd::$narrow<S>;
+
             const MANTISSA_BITS: u32 = $type::MANTISSA_DIGITS - 1;
             const EXPONENT_BIAS: f64 = ($type::MAX_EXP - 1) as f64;
             const FLUSH_BELOW: f64 = $flush;
@@ -118,11 +130,16 @@ macro_rules! real {
             fn predict(pass: predict::Pass<'_, Self>, set: InstructionSet, memory: &mut [Self]) {
                 dispatch!(set.level, simd => predict(simd, pass, memory));
             }
+
+            fn predict_row(graph: &Graph<'_, Self>, row: &[Self], outputs: &mut [Self], scratch: &mut Scratch<Self>) {
+                let (level, memory) = scratch.as_reserved();
+                dispatch!(level, simd => Ops::<_, Self, 1>::new(Lone::of(simd)).predict_row(graph, row, outputs, memory));
+            }
         }
     };
 }
 
-real!(f32, flush_below: -80.0, ln_terms: 5, exp2: Exp2::Polynomial([
+real!(f32, f32x4, flush_below: -80.0, ln_terms: 5, exp2: Exp2::Polynomial([
     1.0,
     core::f64::consts::LN_2,
     0.2402234903802036,
@@ -131,7 +148,7 @@ real!(f32, flush_below: -80.0, ln_terms: 5, exp2: Exp2::Polynomial([
     0.0013381302537320797,
 ]));
 
-real!(f64, flush_below: -490.0, ln_terms: 10, exp2: Exp2::Ratio {
+real!(f64, f64x2, flush_below: -490.0, ln_terms: 10, exp2: Exp2::Ratio {
     odd: [1513.860750670445, 20.2016706494636, 0.023094399453830353],
     even: [4368.078795177389, 233.1777519752325],
 });

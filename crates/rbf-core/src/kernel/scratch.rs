@@ -128,6 +128,12 @@ impl<T: Real> Scratch<T> {
         }
     }
 
+    /// The instruction set and all the memory, for a job that has reserved what it needs.
+    #[inline(always)]
+    pub(super) fn as_reserved(&mut self) -> (Level, &mut [T]) {
+        (self.instructions.level, &mut self.memory)
+    }
+
     /// Runs a job that needs `len` values of memory.
     pub(super) fn run(&mut self, job: Job<'_, T>, len: usize) {
         T::run(job, self.instructions, self.aligned(len));

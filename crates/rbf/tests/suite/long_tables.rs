@@ -17,7 +17,8 @@ fn noisy() -> Vec<Vec<f64>> {
 
 /// One row in 16 is held.
 fn options() -> Options {
-    let mut options = Options { rows_in_memory: NonZeroUsize::new(2500), ..Options::for_target("y") };
+    let mut options =
+        Options { rows_in_memory: NonZeroUsize::new(2500), ..Options::for_target("y") };
     options.search.effort = Effort::Quick;
     options
 }
@@ -32,7 +33,8 @@ fn counts(report: &Report) -> RowCounts {
 /// The model of the sample alone, and its report.
 fn of_sample(columns: &[Vec<f64>], options: &Options) -> (Model, Report) {
     let rows = options.draw(ROWS, columns.len()).among(0..ROWS);
-    let sample: Vec<Vec<f64>> = columns.iter().map(|own| rows.clone().map(|at| own[at]).collect()).collect();
+    let sample: Vec<Vec<f64>> =
+        columns.iter().map(|own| rows.clone().map(|at| own[at]).collect()).collect();
     rbf::fit(&table(&sample).drawn_from(ROWS), options).unwrap()
 }
 
@@ -40,7 +42,8 @@ fn of_sample(columns: &[Vec<f64>], options: &Options) -> (Model, Report) {
 fn miss(model: &Model, truth: impl Fn(&[f64]) -> f64) -> f64 {
     let test = Random::new(2).table(2000, 2, 0.0, truth);
     let outputs = model.predict(&table(&test)).unwrap().columns.pop().unwrap();
-    (outputs.iter().zip(&test[2]).map(|(y, truth)| (y - truth).powi(2)).sum::<f64>() / 2000.0).sqrt()
+    (outputs.iter().zip(&test[2]).map(|(y, truth)| (y - truth).powi(2)).sum::<f64>() / 2000.0)
+        .sqrt()
 }
 
 #[test]
@@ -77,13 +80,19 @@ fn the_sums_of_parts_give_the_model_of_the_whole() {
     let columns = noisy();
     let (_, mut report) = of_sample(&columns, &options());
     let Weights::Pending(pass) = report.long_table.clone().unwrap().weights else { panic!() };
-    let pass: rbf::SecondPass = serde_json::from_str(&serde_json::to_string(&pass).unwrap()).unwrap();
-    let sums = [0..1, 1..1, 1..9000, 9000..ROWS].into_iter().fold(RefitSums::default(), |all, rows| {
-        let part: Vec<Vec<f64>> = columns.iter().map(|column| column[rows.clone()].into()).collect();
-        all.merge(&pass.sum(&table(&part)).unwrap()).unwrap()
-    });
-    let [parted, whole] = [pass.finish(&sums, &mut report).unwrap(), rbf::fit(&table(&columns), &options()).unwrap().0]
-        .map(|model| model.outputs(&table(&columns)).unwrap());
+    let pass: rbf::SecondPass =
+        serde_json::from_str(&serde_json::to_string(&pass).unwrap()).unwrap();
+    let sums =
+        [0..1, 1..1, 1..9000, 9000..ROWS].into_iter().fold(RefitSums::default(), |all, rows| {
+            let part: Vec<Vec<f64>> =
+                columns.iter().map(|column| column[rows.clone()].into()).collect();
+            all.merge(&pass.sum(&table(&part)).unwrap()).unwrap()
+        });
+    let [parted, whole] = [
+        pass.finish(&sums, &mut report).unwrap(),
+        rbf::fit(&table(&columns), &options()).unwrap().0,
+    ]
+    .map(|model| model.outputs(&table(&columns)).unwrap());
     rbf_fixtures::assert_close(&parted, &whole, 1e-6, "outputs");
     assert_eq!(counts(&report).fitted, ROWS);
 }
@@ -93,7 +102,8 @@ fn classes_and_logarithms_gain_from_the_other_rows() {
     let chance: fn(&[f64]) -> f64 = |x| 1.0 / (1.0 + (-3.0 * surface(x)).exp());
     let growth: fn(&[f64]) -> f64 = |x| (2.0 * x[0] + x[1]).exp();
     for (classify, truth) in [(true, chance), (false, growth)] {
-        let (mut columns, random) = (Random::new(3).table(ROWS, 2, 0.0, truth), &mut Random::new(4));
+        let (mut columns, random) =
+            (Random::new(3).table(ROWS, 2, 0.0, truth), &mut Random::new(4));
         for y in &mut columns[2] {
             *y = match classify {
                 true => f64::from(random.uniform(0.0, 1.0) < *y),
@@ -102,7 +112,8 @@ fn classes_and_logarithms_gain_from_the_other_rows() {
         }
         let options = Options { classify, ..options() };
         let (model, report) = rbf::fit(&table(&columns), &options).unwrap();
-        let [all, sample] = [model, of_sample(&columns, &options).0].map(|model| miss(&model, truth));
+        let [all, sample] =
+            [model, of_sample(&columns, &options).0].map(|model| miss(&model, truth));
         assert!(all < sample && counts(&report).fitted == ROWS, "{all} {sample} {report}");
     }
 }
@@ -119,7 +130,8 @@ fn weights_levels_gaps_and_counters_mean_what_they_do_in_memory() {
     columns[0].iter_mut().step_by(11).for_each(|x| *x = f64::NAN);
     let long = table(&columns).with_coded_text("site", &["a", "b", "c"], levels);
     let long = long.with_numbers("id", &counter).with_numbers("w", &weights);
-    let (model, report) = rbf::fit(&long, &Options { weight: Some("w".into()), ..options() }).unwrap();
+    let (model, report) =
+        rbf::fit(&long, &Options { weight: Some("w".into()), ..options() }).unwrap();
     assert!(report.notes.iter().any(|note| note.remark == Remark::Counter("id".into())));
     assert_eq!(counts(&report).fitted, ROWS / 5 * 4);
     let row = Table::default().with_rows(&["x1", "x2"], &[0.5, 0.5]).with_text("site", &["c"]);
@@ -130,9 +142,13 @@ fn weights_levels_gaps_and_counters_mean_what_they_do_in_memory() {
 fn weights_that_were_proven_or_judged_stay() {
     let columns = Random::new(5).table(ROWS, 2, 0.1, |x| x[0] + x[1]);
     let rising = Options { rises: vec!["x1".into()], ..options() };
-    for (options, word) in [(rising, "proven"), (Options { dev_fraction: Some(0.2), ..options() }, "dev")] {
+    for (options, word) in
+        [(rising, "proven"), (Options { dev_fraction: Some(0.2), ..options() }, "dev")]
+    {
         let (model, report) = rbf::fit(&table(&columns), &options).unwrap();
-        assert!(matches!(report.long_table.unwrap().weights, Weights::OfSample(why) if why.contains(word)));
+        assert!(
+            matches!(report.long_table.unwrap().weights, Weights::OfSample(why) if why.contains(word))
+        );
         assert_eq!(model.network().nodes, of_sample(&columns, &options).0.network().nodes);
     }
 }

@@ -1,0 +1,51 @@
+//! How many rows a register stands for.
+
+use super::Real;
+use fearless_simd::{Simd, SimdFloat};
+
+/// The registers that kernels work in. An instruction set stands for its widest, with a row in each lane.
+pub trait Width: Copy {
+    type Simd: Simd;
+    type Register<T: Real>: SimdFloat<Self::Simd, Element = T>;
+    const IS_LONE: bool;
+
+    fn of(simd: Self::Simd) -> Self;
+    fn simd(self) -> Self::Simd;
+}
+
+impl<S: Simd> Width for S {
+    type Simd = S;
+    type Register<T: Real> = T::Native<S>;
+    const IS_LONE: bool = false;
+
+    #[inline(always)]
+    fn of(simd: S) -> Self {
+        simd
+    }
+
+    #[inline(always)]
+    fn simd(self) -> S {
+        self
+    }
+}
+
+/// One row, in every lane of the narrowest register. That is as fast as plain numbers, and
+/// rounds as the wide registers do.
+#[derive(Clone, Copy)]
+pub struct Lone<S>(S);
+
+impl<S: Simd> Width for Lone<S> {
+    type Simd = S;
+    type Register<T: Real> = T::Narrow<S>;
+    const IS_LONE: bool = true;
+
+    #[inline(always)]
+    fn of(simd: S) -> Self {
+        Self(simd)
+    }
+
+    #[inline(always)]
+    fn simd(self) -> S {
+        self.0
+    }
+}
