@@ -172,7 +172,7 @@ impl Block {
     }
 
     /// The value of one input, in the data's own units, at which its `u` has this value.
-    pub fn to_data_units(&self, input: usize, u: f64) -> f64 {
+    pub(crate) fn to_data_units(&self, input: usize, u: f64) -> f64 {
         let (mean, std) = self.scaling_of(input);
         self.warp_of(input).map_or(mean + std * u, |warp| warp.invert(mean + std * u))
     }

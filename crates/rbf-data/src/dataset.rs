@@ -140,7 +140,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// Whether it was made [with gaps](Self::with_gaps).
-    pub fn may_have_gaps(&self) -> bool {
+    pub(crate) fn may_have_gaps(&self) -> bool {
         self.may_have_gaps
     }
 

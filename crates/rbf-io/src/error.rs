@@ -139,7 +139,7 @@ impl fmt::Display for Error {
 
 impl fmt::Display for Header {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = listed(&self.names);
+        let names = quoted(&self.names);
         match self.line {
             Some(line) => write!(f, "line {line} is taken as the header; its columns are {names}"),
             None => write!(f, "the table has no header, so its columns are {names}"),
@@ -163,10 +163,18 @@ fn nearest_name<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|best| best.1)
 }
 
-/// Names in quotes, with commas between them, and only the count of those past the first thirty.
-pub(crate) fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 30;
+/// Names in quotes, and only the count of those past the first thirty.
+pub(crate) fn quoted(names: &[String]) -> String {
     let quoted = |name: &String| format!("{:?}", name.chars().take(80).collect::<String>());
-    let shown = names.iter().take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+    listed(names.iter().map(quoted), 30)
+}
+
+/// The first items with commas between them, and then the count of the others.
+pub fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(most).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }

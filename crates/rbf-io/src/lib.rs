@@ -17,7 +17,7 @@ pub mod yaml;
 pub use block_file::block_to_json;
 pub use csv_output::{text_cell, write_header, write_rows};
 pub use destination::check_output;
-pub use error::{Cause, Error, Header, Remedy};
+pub use error::{Cause, Error, Header, Remedy, listed};
 pub use model_file::{
     FORMAT_VERSION, ModelFormat, decode_model, encode_model, load_model, save_model,
 };

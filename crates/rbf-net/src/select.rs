@@ -6,6 +6,7 @@ use crate::signals::{Signals, widened};
 use rayon::prelude::*;
 use rbf_core::{Error, Matrix, NormalEquations, Real, Rows, Scratch};
 use rbf_train::{RowSource, reduce_rows};
+use rbf_train::{dot, norm};
 use std::ops::Range;
 
 /// Selection by gain looks at this many candidates per survivor.
@@ -91,14 +92,6 @@ fn centered_output<T: Real>(cell: &Cell, rows: &Signals<T>) -> Result<Vec<f64>, 
     let output = widened(&rows.output_of(cell)?);
     let mean = output.iter().sum::<f64>() / output.len() as f64;
     Ok(output.into_iter().map(|y| y - mean).collect())
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-fn norm(values: &[f64]) -> f64 {
-    dot(values, values).sqrt()
 }
 
 /// Adds, one at a time, the candidate that most lowers the training error of a head which already

@@ -54,7 +54,7 @@ impl Interval {
     }
 
     /// Both hold the true value, so their common part does.
-    pub fn intersect(self, other: Self) -> Self {
+    pub(crate) fn intersect(self, other: Self) -> Self {
         Self { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
 
@@ -66,7 +66,7 @@ impl Interval {
     }
 
     /// `1 / self` of a quantity that is known to be positive.
-    pub fn reciprocal(self) -> Self {
+    pub(crate) fn reciprocal(self) -> Self {
         Self::outward(
             1.0 / self.high,
             if self.low > 0.0 { 1.0 / self.low } else { f64::INFINITY },

@@ -80,6 +80,21 @@ impl Adam {
         Ok(())
     }
 
+    /// For a neuron from `start`, with the rate and the decay of its moves, widths, scales, map and weights.
+    pub(crate) fn of_neuron(
+        neuron: &rbf_core::Neuron,
+        start: &[f64],
+        parts: [[f64; 2]; 5],
+        plan: AdamPlan,
+    ) -> Self {
+        let (layout, mut rates) = (neuron.layout(), Vec::new());
+        let ranges = [&layout.delta, &layout.rho, &layout.scale, &layout.map, &layout.weights];
+        for (range, [rate, decay]) in ranges.into_iter().zip(parts) {
+            rates.resize(range.end, LearningRate { rate, decay });
+        }
+        Self::new(start.iter().copied().zip(rates), plan)
+    }
+
     /// The mean of the later positions, which is the result.
     pub fn mean(&self) -> &[f64] {
         &self.mean

@@ -28,6 +28,7 @@ mod study;
 mod trainer;
 mod tuning;
 mod units;
+mod vectors;
 mod warp;
 
 pub use adam::{Adam, AdamPlan, LearningRate};
@@ -55,3 +56,4 @@ pub use source::{Link, Request, RowSource, Sums, Wanted};
 pub use study::{HeldOut, Plan, RowOrder, Study, StudyReport, Validation};
 pub use trainer::{TrainConfig, Trained, Trainer};
 pub use units::{Unit, Units};
+pub use vectors::{dot, norm};

@@ -45,7 +45,7 @@ impl Monitor<'_> {
     }
 
     /// For a part of the work, whose own progress says nothing of the whole.
-    pub fn silent(self) -> Self {
+    pub(crate) fn silent(self) -> Self {
         Self { progress: None, ..self }
     }
 }

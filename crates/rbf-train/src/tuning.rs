@@ -223,7 +223,10 @@ pub mod minibatch {
     pub const FEWEST_ROWS: usize = 900;
     /// Above this error, plain bumps beat normalized ones.
     pub const NOISY: f64 = 0.03;
-    pub const RATE: f64 = 0.03;
+    /// The rate and the decay of moves, widths, scales, the map and weights. What all centres share
+    /// moves slowly, and decay draws the widths to the common shape.
+    pub const RATES: [[f64; 2]; 5] =
+        [[0.03, 0.0], [0.03, 0.01], [0.009, 0.0], [0.006, 0.01], [0.015, 0.06]];
     /// The share of the schedule that runs before the dev rows judge. The rest is the refit.
     pub const JUDGED_AT: f64 = 0.8;
     /// After this share of the steps, stop if the dev MSE is above this share of the best small model's.
@@ -261,7 +264,7 @@ pub mod curves {
     pub const FIRST_BUMPS: usize = 8;
     pub const MOST_BUMPS: usize = 700;
     /// After so many rounds, so many times the best model's squared error is not made up any more.
-    pub const HOPELESS: (usize, f64) = (4, 4.0);
+    pub const ABORT_AT: (usize, f64) = (4, 4.0);
     /// More rows place a bump no better.
     pub const MOST_ROWS: usize = 50_000;
 }

@@ -8,7 +8,7 @@ use rbf_place::{ColumnStatistics, quantile, sample_rows};
 impl Unit {
     /// Like [`Unit::standardizing`], but heavy tails and outliers are first drawn in by the warp
     /// that makes the column most like a normal one.
-    pub fn warping(values: &[f64]) -> Self {
+    pub(crate) fn warping(values: &[f64]) -> Self {
         let plain = Self::standardizing(values, None);
         let kurtosis =
             values.iter().map(|&x| plain.apply(x).powi(4)).sum::<f64>() / values.len() as f64;

@@ -309,9 +309,5 @@ impl Report {
 }
 
 fn listed(items: Vec<String>) -> String {
-    const SHOWN: usize = 12;
-    match items.len().saturating_sub(SHOWN) {
-        0 => items.join(", "),
-        more => format!("{} and {more} more", items[..SHOWN].join(", ")),
-    }
+    rbf_io::listed(items, 12)
 }

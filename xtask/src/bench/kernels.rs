@@ -62,18 +62,18 @@ fn time<T: Real>(job: &str, centers: usize, inputs: usize) -> Result<f64> {
     let (x, y) = (Rows::by_column(&columns[1..])?, Rows::by_column(&columns[..1])?);
     let kernel = random_block(centers, inputs, random)?.kernel::<T>()?;
     let (mut scratch, mut outputs) = (Scratch::new(), vec![T::default(); ROWS]);
-    let name = format!("{job} {centers}x{inputs} {}", std::any::type_name::<T>());
+    let time = std::time::Duration::from_millis(700);
     match job {
-        "predict" => fastest(&name, || {
-            assert!(kernel.predict(x, black_box(&mut outputs), &mut scratch).is_ok())
-        }),
-        "gradient" => fastest(&name, || {
-            assert!(black_box(kernel.gradient(x, Loss::squared(y), None, &mut scratch)).is_ok())
+        "predict" => {
+            fastest(time, || Ok(kernel.predict(x, black_box(&mut outputs), &mut scratch)?))
+        }
+        "gradient" => fastest(time, || {
+            Ok(black_box(kernel.gradient(x, Loss::squared(y), None, &mut scratch)).map(drop)?)
         }),
         _ => {
             let seeds = Matrix::from_fn(centers, inputs, |i, j| x.get(i, j).to_f64());
             let lloyd = || rbf_place::lloyd(x, seeds.clone(), 20);
-            Ok(fastest(&name, || assert!(black_box(lloyd()).is_ok()))? / lloyd()?.iterations as f64)
+            Ok(fastest(time, || Ok(black_box(lloyd()).map(drop)?))? / lloyd()?.iterations as f64)
         }
     }
 }

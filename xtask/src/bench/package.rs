@@ -3,9 +3,10 @@
 use super::peers::{Peers, number};
 use super::print_table;
 use super::product::{DATA_SETS, dataset, read};
+use super::timing::fastest;
 use anyhow::Result;
 use std::path::Path;
-use std::time::Instant;
+use std::time::Duration;
 
 pub fn speed(peers: &Peers, data: &Path) -> Result<()> {
     peers.install_package()?;
@@ -16,12 +17,9 @@ pub fn speed(peers: &Peers, data: &Path) -> Result<()> {
         let table = read(&data.join(format!("{name}_train.csv")))?;
         let options = rbf::Options::for_target(&table.names[dataset(&table)?.input_count()]);
         let table = rbf::Table::columns(table.names.iter().map(String::as_str).zip(&table.columns));
-        let mut in_rust = f64::INFINITY;
-        for _ in 0..3 {
-            let start = Instant::now();
-            rbf::fit(&table, &options)?;
-            in_rust = in_rust.min(start.elapsed().as_secs_f64());
-        }
+        // As many runs as in Python.
+        let runs = Duration::from_secs_f64(2.5 * number(&line, "fit")?);
+        let in_rust = fastest(runs, || Ok(rbf::fit(&table, &options).map(drop)?))?;
         let ratio = |a, b| Ok::<_, anyhow::Error>(number(&line, a)? / number(&line, b)?);
         rows.push(format!(
             "{name} | {:.2} | {:.0}x | {:.0}x | {:.2} | {:.0}x",

@@ -3,34 +3,25 @@
 use super::kernels::random_block;
 use super::peers::{Peers, number};
 use super::print_table;
+use super::timing::fastest;
 use anyhow::Result;
 use rbf_core::{Activation, Evaluator, InstructionSet, Network, Real, Rows, Shape};
 use rbf_fixtures::{Kind, Random};
-use std::time::Instant;
+use std::time::Duration;
 
 const ROWS: usize = 2000;
+const TIME: Duration = Duration::from_millis(100);
 
 pub fn run(peers: &Peers) -> Result<()> {
     sizes(peers)?;
     options()
 }
 
-/// Seconds of the fastest run in about a twentieth of a second.
-fn quickest(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-    let (begun, mut best) = (Instant::now(), f64::INFINITY);
-    while best.is_infinite() || begun.elapsed().as_millis() < 50 {
-        let start = Instant::now();
-        work()?;
-        best = best.min(start.elapsed().as_secs_f64());
-    }
-    Ok(best)
-}
-
 /// Nanoseconds a row, for rows that are laid out by row and passed `batch` at a time.
 fn by_row<T: Real>(evaluator: &mut Evaluator<T>, x: &[f64], batch: usize) -> Result<f64> {
     let x: Vec<T> = x.iter().map(|&x| T::from_f64(x)).collect();
     let (width, mut y) = (x.len() / ROWS, vec![T::default(); batch]);
-    let seconds = quickest(|| {
+    let seconds = fastest(TIME, || {
         for rows in x.chunks(batch * width) {
             match batch {
                 1 => evaluator.predict_row(rows, &mut y)?,
@@ -44,7 +35,7 @@ fn by_row<T: Real>(evaluator: &mut Evaluator<T>, x: &[f64], batch: usize) -> Res
 
 fn by_column(evaluator: &mut Evaluator<f64>, x: &[f64]) -> Result<f64> {
     let (columns, mut y): (Vec<&[f64]>, _) = (x.chunks(ROWS).collect(), vec![0.0; ROWS]);
-    let seconds = quickest(|| Ok(evaluator.predict(Rows::by_column(&columns)?, &mut y)?))?;
+    let seconds = fastest(TIME, || Ok(evaluator.predict(Rows::by_column(&columns)?, &mut y)?))?;
     Ok(seconds * 1e9 / ROWS as f64)
 }
 

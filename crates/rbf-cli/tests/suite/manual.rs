@@ -15,7 +15,8 @@ fn every_command_and_config_in_the_manual_runs() {
         .map(|entry| entry.unwrap().path())
         .chain([root.join("README.md")]);
     // Without one, `cargo xtask test` names the C exports as skipped.
-    let has_compiler = ["sh", "cc"].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok());
+    let has_compiler =
+        ["sh", "cc"].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok());
     let mut count = 0;
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let (page, folder) = (std::fs::read_to_string(page).unwrap(), Folder::new());
@@ -29,10 +30,17 @@ fn every_command_and_config_in_the_manual_runs() {
                 folder.ok(arguments);
                 count += 1;
             } else if has_compiler && (command.starts_with("cc ") || command.starts_with("./")) {
-                let run = Run::of(Command::new("sh").args(["-c", command]).current_dir(folder.0.path()));
+                let run =
+                    Run::of(Command::new("sh").args(["-c", command]).current_dir(folder.0.path()));
                 assert!(run.success, "{command}\n{}", run.log);
-                if let Some(promised) = remark.strip_prefix(" prints ").and_then(|own| own.parse::<f64>().ok()) {
-                    assert!((run.out.trim().parse::<f64>().unwrap() - promised).abs() < 0.15, "{}", run.out);
+                if let Some(promised) =
+                    remark.strip_prefix(" prints ").and_then(|own| own.parse::<f64>().ok())
+                {
+                    assert!(
+                        (run.out.trim().parse::<f64>().unwrap() - promised).abs() < 0.15,
+                        "{}",
+                        run.out
+                    );
                 }
             }
         }

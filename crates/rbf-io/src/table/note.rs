@@ -58,7 +58,7 @@ impl fmt::Display for Note {
                 write!(
                     f,
                     "the rows have fewer cells than the header, and none for {}",
-                    crate::error::listed(names)
+                    crate::error::quoted(names)
                 )
             }
             Self::Flags { column } => write!(f, "the flags of {column:?} are read as 1 and 0"),

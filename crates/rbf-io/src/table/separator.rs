@@ -7,6 +7,7 @@ use super::options::TableOptions;
 use super::sample::{Place, Sample};
 use crate::limits::MAX_COLUMNS;
 use crate::{Cause, Remedy};
+use rayon::prelude::*;
 
 /// Among equals, the first is taken.
 pub const SEPARATORS: [Separator; 6] = [
@@ -31,9 +32,11 @@ pub fn find_layout(
     }
     let from = start_of_line(text, options.header_line.unwrap_or(1))?;
     let mut best: Option<(_, Result<Layout, Failure>)> = None;
-    for &separator in separators {
+    let read = |&separator: &Separator| {
         let sample = Sample::new(text, from, separator, options);
-        let layout = layout_of(&sample, options);
+        (separator, layout_of(&sample, options), sample.digits, sample.width)
+    };
+    for (separator, layout, digits, width) in separators.par_iter().map(read).collect::<Vec<_>>() {
         let header = layout.as_ref().ok().filter(|layout| layout.header_line.is_some());
         let has_header = |layout: &Layout| layout.header_line.is_some();
         // `a,b` above `1,2` is two columns, however many faulty rows would pass for decimals.
@@ -46,8 +49,8 @@ pub fn find_layout(
         // A header of the right width is strong evidence, but not for a reading that loses most
         // of the numbers. Blanks are weak evidence, since any text has them.
         let weight = if header.is_some() { 8 - usize::from(separator.is_blanks()) } else { 4 };
-        let fields = if sample.digits == 0 && !separator.is_blanks() { sample.width } else { 0 };
-        let evidence = (sample.digits * weight, fields);
+        let fields = if digits == 0 && !separator.is_blanks() { width } else { 0 };
+        let evidence = (digits * weight, fields);
         if best.as_ref().is_none_or(|(most, _)| evidence > *most) {
             best = Some((evidence, layout));
         }

@@ -3,7 +3,7 @@
 
 use super::number::Decimal;
 use super::options::TableOptions;
-use crate::error::listed;
+use crate::error::quoted;
 use crate::limits::{MAX_COLUMNS, MAX_WORKBOOK_BYTES};
 use crate::names::{alike, find_name};
 use crate::{Cause, Remedy};
@@ -30,7 +30,7 @@ pub fn read(bytes: &[u8], options: &TableOptions<'_>) -> Result<Sheet, Cause> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let all = workbook.sheet_names();
     if let Some(name) = options.sheet {
-        let unknown = |_| format!("there is no sheet {name:?}; the sheets are {}", listed(&all));
+        let unknown = |_| format!("there is no sheet {name:?}; the sheets are {}", quoted(&all));
         let at = find_name("sheet", name, &all)
             .map_err(|e| Cause::Undecided(unknown(e), Remedy::Sheet))?;
         return to_csv(&mut workbook, &all[at], options);
@@ -55,7 +55,7 @@ pub fn read(bytes: &[u8], options: &TableOptions<'_>) -> Result<Sheet, Cause> {
             ..to_csv(&mut workbook, only, options)?
         }),
         several => {
-            let reason = format!("the table may be on any of the sheets {}", listed(several));
+            let reason = format!("the table may be on any of the sheets {}", quoted(several));
             Err(Cause::Undecided(reason, Remedy::Sheet))
         }
     }

@@ -246,16 +246,13 @@ fn differentiate(block: &Block, columns: &[&[f64]], j: usize, design: &mut Matri
             .enumerate()
             .map(|(at, column)| block.standardized(at, column[row]))
             .collect();
-        let v: Vec<f64> = axes.iter().map(|axis| crate::lbfgs::dot(axis, &u)).collect();
+        let v: Vec<f64> = axes.iter().map(|axis| crate::dot(axis, &u)).collect();
         let log_slope = |i: usize| {
             (0..dim).map(|a| axes[a][j] * (centers[i][a] - v[a]) / block.width(i, a).powi(2)).sum()
         };
         let log_slopes: Vec<f64> = (0..count).map(log_slope).collect();
-        let mean = if block.normalize {
-            crate::lbfgs::dot(&log_slopes, &design[row][..count])
-        } else {
-            0.0
-        };
+        let mean =
+            if block.normalize { crate::dot(&log_slopes, &design[row][..count]) } else { 0.0 };
         let per_input = 1.0
             / block.scaling_of(j).1
             / block.warp_of(j).map_or(1.0, |warp| warp.stretch(columns[j][row]));

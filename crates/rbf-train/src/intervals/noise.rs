@@ -8,6 +8,7 @@ use crate::tuning::validation::UNITS;
 use crate::{Error, Unit};
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
+use rayon::prelude::*;
 use rbf_core::{Activation, BlockSpec, Matrix, NetworkSpec, Node};
 use rbf_place::{ColumnStatistics, quantile, sample_rows};
 
@@ -172,9 +173,8 @@ fn strongest(
     pulls: &[f64],
     shares: &[f64],
 ) -> Option<Term> {
-    let mut best = (0.0, None);
-    for (at, axis) in axes.iter().enumerate() {
-        let mut bins = [[0.0; 3]; BINS];
+    let along = |(at, axis): (usize, &&Axis)| {
+        let (mut best, mut bins) = ((0.0, None), [[0.0; 3]; BINS]);
         for ((&bin, pull), share) in axis.bins.iter().zip(pulls).zip(shares) {
             let [sum, squares, weight] = &mut bins[usize::from(bin)];
             (*sum, *squares, *weight) = (*sum + pull, *squares + pull * pull, *weight + share);
@@ -192,8 +192,11 @@ fn strongest(
                 sum * sum / (chance + 1e-18) * if *atom == Atom::Slope { SLOPE_BONUS } else { 1.0 };
             best = if gain > best.0 { (gain, Some((at, *atom, mean, table))) } else { best };
         }
-    }
-    let (axis, atom, mean, table) = best.1?;
+        best
+    };
+    let candidates = axes.par_iter().enumerate().map(along);
+    let (axis, atom, mean, table) =
+        candidates.reduce_with(|a, b| if b.0 > a.0 { b } else { a })?.1?;
     let values = axes[axis].bins.iter().map(|&bin| table[usize::from(bin)] - mean).collect();
     Some(Term { axis, atom, mean, values })
 }

@@ -3,6 +3,7 @@
 mod history;
 mod line_search;
 
+use crate::{dot, norm};
 use history::History;
 use rbf_core::Error;
 use std::fmt;
@@ -193,18 +194,4 @@ impl Lbfgs {
             std::mem::swap(point, &mut trial);
         }
     }
-}
-
-/// Eight running sums, so that the compiler may use vectors.
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|k| sums[k] + a[k] * b[k]);
-    }
-    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
-}
-
-fn norm(a: &[f64]) -> f64 {
-    dot(a, a).sqrt()
 }

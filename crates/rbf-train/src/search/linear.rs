@@ -13,9 +13,7 @@ pub fn trials<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial
     if !search.is_free() {
         return Ok(Vec::new());
     }
-    let means =
-        problem.judge.folds.iter().map(|fold| mean(&fold.train)).collect::<Result<_, _>>()?;
-    let mut trials = vec![problem.trial(Learner::Linear, means, || mean(&problem.all))?];
+    let mut trials = vec![constant(problem, "mean", means)?];
 
     let mut sets = vec![screening::distinct_inputs(&problem.all), problem.inputs.clone()];
     // The inputs that earn their place make a smaller plane, which may be all that a budget allows.
@@ -41,16 +39,24 @@ pub fn trials<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial
     Ok(trials)
 }
 
-/// A block must read something, so this one gives the first input no weight.
-fn mean(data: &Dataset<'_>) -> Result<Model, Error> {
+fn means(data: &Dataset<'_>) -> Vec<f64> {
     let weights = data.weights();
-    let means: Vec<f64> = (0..data.target_count())
-        .map(|k| Unit::standardizing(&data.target(k), weights.as_deref()).mean)
-        .collect();
-    Model::of(
-        "mean",
-        BlockSpec::linear(Matrix::zeros(means.len(), 1), means).check()?,
-        &[0],
-        data.input_count(),
-    )
+    let mean = |k| Unit::standardizing(&data.target(k), weights.as_deref()).mean;
+    (0..data.target_count()).map(mean).collect()
+}
+
+/// The model that gives the same `outputs` for every row.
+pub fn constant<'a>(
+    problem: &'a Problem<'a>,
+    name: &'static str,
+    outputs: fn(&Dataset<'_>) -> Vec<f64>,
+) -> Result<Trial<'a>, Error> {
+    let model = move |rows: &Dataset<'_>| {
+        // A block must read something, so this one gives the first input no weight.
+        let outputs = outputs(rows);
+        let block = BlockSpec::linear(Matrix::zeros(outputs.len(), 1), outputs).check()?;
+        Model::of(name, block, &[0], rows.input_count())
+    };
+    let models = problem.judge.folds.iter().map(|fold| model(&fold.train));
+    problem.trial(Learner::Linear, models.collect::<Result<_, _>>()?, move || model(&problem.all))
 }

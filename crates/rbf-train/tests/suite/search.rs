@@ -146,7 +146,7 @@ fn budgets_bound_the_size_and_goals_stop_the_growth() {
 }
 
 #[test]
-fn the_held_out_error_is_that_of_fresh_rows_and_given_dev_rows_are_never_fitted() {
+fn the_held_out_error_is_that_of_fresh_rows_or_of_the_given_dev_rows() {
     let [train, dev, test] = [22, 23, 24].map(|seed| Random::new(seed).table(1200, 3, 0.3, ripple));
     let (model, report) = search(&train, SearchConfig::default());
     assert!((report.held_out.unwrap().rmse[0] / rmse(&model, &test) - 1.0).abs() < 0.08);

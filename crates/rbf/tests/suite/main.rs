@@ -3,6 +3,7 @@
 mod config;
 mod constraints;
 mod deployment;
+mod format;
 mod intervals;
 mod long_tables;
 mod mixed;

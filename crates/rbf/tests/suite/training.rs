@@ -122,3 +122,24 @@ fn errors_name_the_cause_and_no_flag() {
     }
     assert!(rbf::fit(&Table::columns::<[f64]>([]), &Options::default()).is_err());
 }
+
+/// The dev rows lie at the training rows' inputs, and higher by 1. Fitting them would lift the model by a half.
+#[test]
+fn given_dev_rows_are_never_fitted() {
+    let columns = rows(6, 300);
+    let mut lifted = columns.clone();
+    lifted[2].iter_mut().for_each(|y| *y += 1.0);
+    let (train, dev) = (table(&columns), table(&lifted));
+    let short = ["train.max_layer_count=1", "finetune_end_to_end=false"];
+    for (is_grown, overrides) in
+        [(false, &[][..]), (false, &["centers=8", "shape=round"]), (true, &short)]
+    {
+        let options = options(overrides);
+        let training = Training::new(&train, &options).with_dev(&dev);
+        let (model, report) = if is_grown { training.grow() } else { training.fit() }.unwrap();
+        let misses =
+            model.outputs(&train).unwrap().into_iter().zip(&columns[2]).map(|(own, y)| own - y);
+        assert!(misses.sum::<f64>().abs() / 300.0 < 0.02, "{overrides:?}");
+        assert!(report.errors[0].rmse > 0.95, "{report}");
+    }
+}

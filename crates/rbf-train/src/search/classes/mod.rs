@@ -6,22 +6,14 @@ pub use wide::neurons;
 
 use super::problem::{Problem, Trial};
 use super::{Heuristic, Learner};
+use crate::Error;
 use crate::logistic::{self, logit_count, prior_logits};
 use crate::model::Model;
 use crate::tuning::classes::*;
-use crate::{Dataset, Error};
-use rbf_core::{BlockSpec, Matrix};
 
 /// The classes' shares, and logistic regression.
 pub fn linear<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial<'a>>, Error> {
-    let shares = |rows: &Dataset<'_>| {
-        let block =
-            BlockSpec::linear(Matrix::zeros(logit_count(rows), 1), prior_logits(rows)).check()?;
-        Model::of("shares", block, &[0], rows.input_count())
-    };
-    let models =
-        problem.judge.folds.iter().map(|fold| shares(&fold.train)).collect::<Result<_, _>>()?;
-    let mut trials = vec![problem.trial(Learner::Linear, models, move || shares(&problem.all))?];
+    let mut trials = vec![super::linear::constant(problem, "shares", prior_logits)?];
     trials.extend(regressions(problem, Learner::Linear, 0)?);
     Ok(trials)
 }

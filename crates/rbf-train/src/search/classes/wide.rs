@@ -4,13 +4,13 @@ use crate::logistic::{self, logit_count, prior_logits};
 use crate::model::Model;
 use crate::search::problem::{Problem, Trial};
 use crate::search::{Learner, moving};
-use crate::{Adam, AdamPlan, Dataset, Error, Frame, LearningRate};
+use crate::tuning::wide::*;
+use crate::{Adam, AdamPlan, Dataset, Error, Frame};
 use rayon::prelude::*;
 use rbf_core::{Neuron, NeuronConfig, Shape};
 use rbf_place::{KMeansMode, PlaceOptions, place};
 use std::ops::Range;
 
-use crate::tuning::wide::*;
 pub fn neurons<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial<'a>>, Error> {
     let trials = kinds(problem)
         .into_par_iter()
@@ -146,17 +146,9 @@ impl Run {
         steps: usize,
         schedule: Range<f64>,
     ) -> Self {
-        let (layout, mut rates) = (neuron.layout(), Vec::new());
-        for (range, [rate, decay]) in
-            [&layout.delta, &layout.rho, &layout.scale, &layout.map, &layout.weights]
-                .into_iter()
-                .zip(RATES)
-        {
-            rates.resize(range.end, LearningRate { rate, decay });
-        }
         let rows = frame.targets[0].len();
         let plan = AdamPlan { steps, schedule, rows, chunks: 1, seed: steps as u64 };
-        Self { adam: Adam::new(start.iter().copied().zip(rates), plan), neuron, frame }
+        Self { adam: Adam::of_neuron(&neuron, start, RATES, plan), neuron, frame }
     }
 
     /// Goes on to so many steps, and returns the mean of its later models.

@@ -1,6 +1,6 @@
 //! Bumps of every scale along one input or two, and the choice of the next one.
 
-use crate::lbfgs::dot;
+use crate::dot;
 use crate::tuning::curves::*;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -126,9 +126,13 @@ impl Dictionary {
                 .map(|(value, weight)| value * weight)
                 .collect::<Vec<f64>>()
         };
-        let own = weighted(&direction);
+        // Most bumps reach few bins, so their products with the basis are quick.
+        let own = |&(bin, value): &(u32, f32)| {
+            (bin as usize, self.weights[bin as usize] * f64::from(value))
+        };
+        let own: Vec<(usize, f64)> = taken.values.iter().map(own).collect();
         for earlier in &self.basis {
-            let along = dot(&own[..bins], &earlier[..bins]);
+            let along: f64 = own.iter().map(|&(bin, value)| earlier[bin] * value).sum();
             direction
                 .iter_mut()
                 .zip(earlier)
@@ -137,11 +141,11 @@ impl Dictionary {
         let length = dot(&direction, &weighted(&direction)).sqrt();
         direction.iter_mut().for_each(|value| *value /= length);
         let (along, overlaps) = (taken.pull / length, weighted(&direction));
-        for candidate in &mut self.candidates {
+        self.candidates.par_iter_mut().with_min_len(256).for_each(|candidate| {
             let overlap = candidate.product(&overlaps);
             candidate.size = (candidate.size - overlap * overlap).max(0.0);
             candidate.pull -= along * overlap;
-        }
+        });
         self.candidates[at].size = f64::INFINITY;
         self.basis.push(direction);
         along / length

@@ -84,7 +84,7 @@ fn on_top_of<'a>(
             if trial.errors.mean_square < least || gain > CERTAIN { 0 } else { failures + 1 };
         least = least.min(trial.errors.mean_square);
         let is_too_large = !problem.search.allows(trial.attempt.parameters);
-        let is_hopeless = rounds >= HOPELESS.0 && least > HOPELESS.1 * to_beat;
+        let is_hopeless = rounds >= ABORT_AT.0 && least > ABORT_AT.1 * to_beat;
         trials.push(trial);
         if failures >= PATIENCE || is_too_large || is_hopeless {
             break;

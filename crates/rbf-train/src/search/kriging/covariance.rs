@@ -1,6 +1,6 @@
 //! The covariance of a Gaussian process, and its derivatives over the hyperparameters.
 
-use crate::lbfgs::dot;
+use crate::dot;
 use crate::tuning::kriging::*;
 use faer::Mat;
 use rayon::prelude::*;

@@ -8,7 +8,7 @@ use super::workspace::{Part, Workspace};
 use crate::search::problem::Trial;
 use crate::tuning::minibatch::*;
 use crate::tuning::moving::LOW_NOISE_MSE;
-use crate::{Adam, AdamPlan, Error, Heuristic, LearningRate, RowSource, Samples};
+use crate::{Adam, AdamPlan, Error, Heuristic, RowSource, Samples};
 use rayon::prelude::*;
 use rbf_core::{NeuronConfig, Shape};
 use std::ops::Range;
@@ -89,20 +89,9 @@ impl<'a> Run<'a> {
             * workspace.problem.search.config.effort.factor().sqrt();
         let steps = (whole * (schedule.end - schedule.start)) as usize;
 
-        // What all centres share moves slowly. Decay draws widths to the common shape.
-        let layout = model.neuron.layout();
-        let mut rates = vec![LearningRate { rate: RATE, decay: 0.0 }; model.parameters.len()];
-        for (range, rate, decay) in [
-            (&layout.rho, 1.0, 0.01),
-            (&layout.scale, 0.3, 0.0),
-            (&layout.map, 0.2, 0.01),
-            (&layout.weights, 0.5, 0.06),
-        ] {
-            rates[range.clone()].fill(LearningRate { rate: RATE * rate, decay });
-        }
         // Two chunks a batch, for two threads.
         let plan = AdamPlan { steps, schedule, rows: part.len(), chunks: 2, seed: steps as u64 };
-        let adam = Adam::new(model.parameters.iter().copied().zip(rates), plan);
+        let adam = Adam::of_neuron(&model.neuron, &model.parameters, RATES, plan);
         Self { model, workspace, rows: part.single.samples(), adam, steps }
     }
 

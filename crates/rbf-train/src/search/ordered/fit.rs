@@ -234,7 +234,7 @@ impl Curves {
             let (mut slopes, rises) = (sum(inner.clone()), &self.weights[outer.clone()]);
             for (row, slot) in slopes.iter_mut().enumerate() {
                 *slot = OUTER.basis(*slot, rises, &mut values);
-                outputs[row] += crate::lbfgs::dot(rises, &values);
+                outputs[row] += crate::dot(rises, &values);
                 jacobian.iter_mut().for_each(|all| {
                     values.iter().zip(outer.clone()).for_each(|(&value, at)| all[(row, at)] = value)
                 });
