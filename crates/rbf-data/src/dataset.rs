@@ -54,7 +54,8 @@ impl<'a> Dataset<'a> {
         Self::checked(inputs, targets, false)
     }
 
-    /// The same, but an input may be NaN, for missing. Such rows are scored, or encoded for a learner.
+    /// Like `new`, but an input may be NaN, for missing. Such rows can be scored, but must be encoded
+    /// before they are fitted.
     pub fn with_gaps(inputs: Vec<Column<'a>>, targets: Vec<Column<'a>>) -> Result<Self, Error> {
         Self::checked(inputs, targets, true)
     }
@@ -89,7 +90,7 @@ impl<'a> Dataset<'a> {
         })
     }
 
-    /// Says that the one target holds the number of each row's class, from 0, among so many.
+    /// Says that the one target holds the number of each row's class, from 0 to below `count`.
     pub fn with_classes(self, count: usize) -> Result<Self, Error> {
         rbf_core::Error::require_size("target with classes", 1, self.targets.len())?;
         rbf_core::Error::require_count("classes", 2, rbf_core::MAX_CLASSES, count)?;
@@ -104,14 +105,16 @@ impl<'a> Dataset<'a> {
         Ok(Self { inputs, may_have_gaps: false, ..self.clone() })
     }
 
-    /// The same rows with other targets, likewise. They are no classes.
+    /// The same rows with other targets, which are as long as the columns that it was made from. They
+    /// are numbers, not classes.
     pub fn with_other_targets(&self, targets: Vec<Column<'a>>) -> Result<Self, Error> {
         let Self { targets, .. } = Self::with_gaps(self.inputs[..1].into(), targets)?;
         Ok(Self { targets, classes: None, ..self.clone() })
     }
 
-    /// Says whether new rows will have the very inputs that these have, as where all are categories.
-    /// Equal inputs then tell something each, and validation need not keep them together.
+    /// Says whether new rows will repeat the inputs of these rows exactly, as where all inputs are
+    /// categories. Rows with equal inputs then count as separate observations, and validation need not
+    /// keep them together.
     pub fn with_replicates(self, has_replicates: bool) -> Self {
         Self { has_replicates, ..self }
     }
@@ -148,7 +151,8 @@ impl<'a> Dataset<'a> {
     pub fn with_weights(mut self, weights: Column<'a>) -> Result<Self, Error> {
         let usable = |weight: f64| (0.0..=1e150).contains(&weight);
         weights.check(self.inputs[0].values.len(), "a weight from 0 to 1e150", usable)?;
-        // Beside such a weight the other rows have no spread to speak of, and so no unit.
+        // If one weight dwarfs all others, the weighted variance is next to zero, and nothing can be
+        // standardized.
         let most = ColumnStatistics::range_of(weights.values)[1];
         let lesser: f64 = weights.values.iter().filter(|&&weight| weight < most).sum();
         let alone =
@@ -281,7 +285,7 @@ impl<'a> Dataset<'a> {
         (self.without(&aside), self.subset(aside))
     }
 
-    /// All but these of its rows, which are in rising order.
+    /// All of its rows except `rows`, which must be in rising order.
     pub fn without(&self, rows: &[usize]) -> Self {
         if rows.is_empty() {
             return self.clone();
@@ -360,7 +364,7 @@ impl<'a> Dataset<'a> {
         Self { targets: kept.iter().map(|&target| self.targets[target]).collect(), ..self.clone() }
     }
 
-    /// The place of one of its rows in the columns that it was made from.
+    /// The index of one of its rows in the columns that it was made from.
     pub fn source_row(&self, row: usize) -> usize {
         self.rows.as_ref().map_or(row, |rows| rows[row])
     }

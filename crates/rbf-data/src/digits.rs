@@ -1,4 +1,4 @@
-//! Numbers for people.
+//! Formatting numbers for people to read.
 
 /// A number to `digits` significant digits, without trailing zeros.
 pub fn rounded(value: f64, digits: usize) -> String {
@@ -17,7 +17,7 @@ pub fn rounded(value: f64, digits: usize) -> String {
     }
 }
 
-/// Enough significant digits to tell places apart that are a fraction of `spread` from `place`.
+/// The significant digits needed to tell the value `place` from others that are a fraction of `spread` away.
 pub fn place_digits(place: f64, spread: f64) -> usize {
     4 + (place.abs() / spread).log10().clamp(0.0, 12.0) as usize
 }

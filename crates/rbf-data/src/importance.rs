@@ -3,15 +3,15 @@ use rayon::prelude::*;
 use rbf_core::{Matrix, Network, Rows};
 use rbf_place::{ColumnStatistics, shuffled_order};
 
-/// Parameters times inputs times pairs of rows that take a few milliseconds.
+/// The budget, in parameters times inputs times pairs of rows. It takes a few milliseconds.
 const WORK: usize = 50_000_000;
-/// The fewest and the most pairs. A table of up to 100 rows can have all of its own.
+/// The fewest and the most pairs of rows to compare. The most covers every pair of a table of 100 rows.
 const PAIRS: [usize; 2] = [128, 10_000];
 const MOST_ROWS: usize = 2048;
 
-/// How much each input moves each output: the mean squared change when a row takes that input
-/// from another row, over the target's variance unless that holds classes. Up to a factor, this is Jansen's estimate of
-/// Sobol's total effect. The one-hot flags of a category share its effect equally.
+/// How much each input moves each output: the mean squared change when a row takes that input from
+/// another row, over the target's variance unless that holds classes. Up to a factor, this is Jansen's
+/// estimate of Sobol's total effect. The one-hot flags of a category share its effect equally.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Importance {
     /// `[inputs, outputs]`
@@ -43,7 +43,7 @@ impl Importance {
         let repeated: Vec<Vec<f64>> = columns.iter().map(|column| column.repeat(shifts)).collect();
         let categories = data.one_hot_sets();
         let effect = |input: usize| {
-            // The flags of a category move together, or rows would come about that cannot be.
+            // A category's one-hot flags are swapped together, or impossible rows would result.
             let set = categories
                 .iter()
                 .find(|set| set.contains(&input))

@@ -28,7 +28,7 @@ impl Score {
         Self::under(LossFunction::Squared, network, data)
     }
 
-    /// The same under another loss.
+    /// Like `of`, but under the loss `function`.
     pub fn under(
         function: LossFunction,
         network: &Network,

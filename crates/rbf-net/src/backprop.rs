@@ -48,8 +48,8 @@ impl<'a, T: Real> Backprop<'a, T> {
         Ok(self.pass(self.dev, false)?.0)
     }
 
-    /// From sums over `rows` rows for each kernel, to the ridge's penalty, and the gradient of the
-    /// mean loss with that penalty.
+    /// Turns each kernel's gradient, summed over `rows` rows, into the ridge penalty and the gradient
+    /// of the mean loss with that penalty.
     fn pull_back(&self, sums: &[BlockGradient], rows: usize) -> Result<(f64, Vec<f64>), Error> {
         let Graph { cells, head, .. } = &self.graph;
         let own = cells.par_iter().zip(sums).with_min_len(CELLS_PER_TASK);

@@ -30,7 +30,7 @@ pub fn tuples(
         kept.sort_unstable();
         return Ok(kept.into_iter().map(|at| all[at].clone()).collect());
     }
-    // At most half are taken, so a draw is new at least half the time.
+    // At most half of the tuples are taken, so random draws seldom repeat.
     let mut drawn = BTreeSet::new();
     while drawn.len() < most {
         let mut tuple = index::sample(random, inputs, dim).into_vec();
@@ -42,7 +42,7 @@ pub fn tuples(
     Ok(drawn.into_iter().collect())
 }
 
-/// Whether no tuple of so many inputs is left to chance.
+/// Whether every `dim`-tuple of `inputs` inputs gets a candidate, and not just a random sample of them.
 pub fn takes_all(inputs: usize, dim: usize, most: Option<usize>) -> bool {
     most.is_none_or(|most| combinations(inputs, dim) <= most as f64)
 }

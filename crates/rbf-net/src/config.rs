@@ -30,11 +30,12 @@ pub struct GrowConfig {
     pub families: Vec<NeuronConfig>,
     /// Whether standardized inputs with heavy tails are warped first.
     pub warp_inputs: bool,
-    /// The survivors of a layer.
+    /// How many candidates of a layer are kept, as its "survivors".
     pub nbest_neurons: usize,
     /// The most candidates per family and layer. `None` tries every tuple of inputs.
     pub max_neuron_models: Option<usize>,
-    /// The same for each family in turn. A family without an entry has `max_neuron_models`.
+    /// The most candidates per layer for each family in turn. A family without an entry has
+    /// `max_neuron_models`.
     pub family_max_neuron_models: Vec<Option<usize>>,
     /// Whether the raw inputs feed every layer.
     pub shortcut: bool,
@@ -46,19 +47,20 @@ pub struct GrowConfig {
     pub orth_threshold: f64,
     /// The most layers.
     pub max_layer_count: usize,
-    /// The most of them that are fitted to a residual. Each adds its survivors to the model.
+    /// The most layers that are fitted to a residual. Each adds its survivors to the model.
     pub max_residual_layers: usize,
     /// Growth stops after this many layers without an improvement.
     pub criterion_minimum_width: usize,
     /// The share of the best dev error that an improvement must gain.
     pub stop_epsilon: f64,
-    /// The amount that it must gain, if that is more.
+    /// The absolute fall in dev error that an improvement must gain, if that is more than
+    /// `stop_epsilon` asks.
     pub stop_min_delta: f64,
     /// What the output costs against its target.
     pub loss: LossFunction,
     /// The most steps of training all parameters at once, afterwards. 0 for none.
     pub finetune_steps: usize,
-    /// The input pass. Its seed also draws the candidates.
+    /// How candidates' centres are placed. Its seed also draws the candidates.
     pub place: PlaceOptions,
     /// The training of each candidate.
     pub train: TrainConfig,

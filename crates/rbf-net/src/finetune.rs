@@ -1,7 +1,7 @@
 //! Training every parameter of a grown network at once.
 //!
 //! Adam on small batches does most of it: its decay and its averaging hold back the thousands of
-//! parameters that L-BFGS would spend on noise. L-BFGS follows, and gains where there is little.
+//! parameters that L-BFGS would spend on noise. L-BFGS follows, and gains where there is little noise.
 
 use crate::backprop::Backprop;
 use crate::graph::{Cell, Graph};
@@ -11,15 +11,15 @@ use rbf_core::Real;
 use rbf_train::{Adam, AdamPlan, Descent, Error, LearningRate, Monitor, Progress, Trainable};
 
 const BASIS_RATE: f64 = 0.03;
-/// Relative to the size of the cell's weights, which is small on a residual.
+/// The learning rate of a cell's weights, relative to their size, which is small on a residual.
 const WEIGHT_RATE: f64 = 0.01;
 const HEAD_RATE: f64 = 3e-4;
 /// See [`decay`].
 const PRIOR: f64 = 130.0;
 const MOST_DECAY: f64 = 0.3;
-/// The dev rows judge after so many steps.
+/// The steps of Adam between two measurements of the dev error.
 const CHECK_EVERY: usize = 50;
-/// Adam stops after so many steps without a better dev error, and L-BFGS after so many iterations.
+/// How long to go on without a better dev error: in steps of Adam, then in iterations of L-BFGS.
 const PATIENCE: [usize; 2] = [600, 10];
 
 impl Grower {
@@ -56,7 +56,7 @@ impl Grower {
             }
         }
 
-        // It may read as many rows as Adam might. Only dev rows can tell it where to stop.
+        // L-BFGS may read as many rows in all as Adam was allowed to. It needs dev rows to know when to stop.
         let iterations = (steps.saturating_mul(chunks * Adam::CHUNK) / rows).min(steps);
         if has_dev && iterations > 0 {
             let descent =

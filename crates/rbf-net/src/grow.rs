@@ -22,7 +22,7 @@ impl Grower {
         self.grow_on(data, &dev.split(data)?, observer)
     }
 
-    /// The same by the validation plan of a `study`, with the error to expect on new rows.
+    /// Like `grow`, but by the validation plan of a `study`, with the error to expect on new rows.
     pub fn grow_by_plan(
         &self,
         study: &Study<'_>,
@@ -35,7 +35,7 @@ impl Grower {
         })
     }
 
-    /// `data` gives the ranges.
+    /// Grows on `split`. The ranges and limits of the inputs and the output come from `data`.
     fn grow_on(
         &self,
         data: &Dataset<'_>,
@@ -132,7 +132,7 @@ impl Grower {
         Ok((graph, GrowReport { finetuning: Some(tuning), ..report }))
     }
 
-    /// Whether layers may be fitted to what the head still lacks, and join it beside earlier ones.
+    /// Whether layers may be fitted to the head's residual, and join the head beside earlier ones.
     pub(crate) fn can_refine(&self) -> bool {
         self.config.selection == Selection::Gain
             && self.config.use_output_projection

@@ -13,18 +13,18 @@ use rbf_train::{Error, MovementReport};
 
 /// A stage ends with the first layer that lowers the dev error by less than this share.
 const STAGE_GAIN: f64 = 0.05;
-/// A residual counts as no more than this many deviations, or a few rows would draw every bump.
+/// A residual is clipped at this many standard deviations, or a few outliers would attract every bump.
 const OUTLIER: f64 = 3.0;
 
 /// What a layer is fitted to, and what it reads besides the raw inputs.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    /// The target, from the last survivors.
+    /// Fits the target, and reads the last layer's survivors.
     Deepening,
-    /// The residual, from the survivors of the best deep layer and of the last layer.
+    /// Fits the residual, and reads the survivors of the best deep layer and of the last layer.
     Stacking,
-    /// The residual, from the survivors of the best deep layer alone. On noisy data, bumps upon
-    /// residual bumps soon fit the noise, while these go on averaging it out.
+    /// Fits the residual, and reads the survivors of the best deep layer alone. On noisy data, stacked
+    /// layers soon fit the noise, while layers side by side go on averaging it out.
     Widening,
 }
 
@@ -104,7 +104,8 @@ impl<'a, T: Real> Growth<'a, T> {
     fn enter_next_stage(&mut self, best: &Head) {
         if self.stage == Stage::Deepening {
             self.frontier.clone_from(&best.sources);
-            // From here on the head reads, and memory holds, every survivor of every layer.
+            // From here on the head reads every layer's survivors, so the rows are capped to bound the
+            // memory.
             self.rows[0].truncate(ENOUGH_ROWS);
         }
         (self.stage, self.head, self.stacked) = (self.stage.next(), Some(best.clone()), Vec::new());
@@ -190,7 +191,8 @@ impl<'a, T: Real> Growth<'a, T> {
         let (config, [train, dev]) = (&self.grower.config, &self.rows);
         let mut ranked: Vec<usize> =
             (0..cells.len()).filter(|&at| scores[at].dev_error.is_finite()).collect();
-        // Gain leaves the dev rows out of it, so that they stay a fair judge of the layers.
+        // Selection by gain uses only the training rows, so that the dev rows stay a fair judge of the
+        // layers.
         let by_gain = config.selection == Selection::Gain && config.use_output_projection;
         let error = |at: usize| if by_gain { scores[at].train_error } else { scores[at].dev_error };
         ranked.sort_by(|&a, &b| error(a).total_cmp(&error(b)));

@@ -2,7 +2,7 @@ use crate::signals::Signals;
 use rbf_core::{Block, BlockSpec, LossFunction, Matrix, Real};
 use rbf_train::{Error, RowSource, solve_readout};
 
-/// Rounds of least squares on Newton's steps, for a loss that one round does not minimize.
+/// Rounds of Newton's method, each a least-squares fit, for a loss other than the squared error.
 const NEWTON_ROUNDS: usize = 3;
 
 /// See [`penalty`].

@@ -12,10 +12,10 @@ use rbf_train::{Error, RowSource, Samples, TrainConfig, Unit};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// So many rows find the way for a candidate about as well as all of them.
+/// This many rows for each parameter train a candidate about as well as all rows do.
 const ROWS_PER_PARAMETER: usize = 50;
 const MOST_ROWS: usize = 4096;
-/// k-means finds much the same centres on so many rows for each as on all. faiss draws as many.
+/// k-means finds much the same centres on this many rows per centre as on all rows. faiss samples as many.
 const ROWS_PER_CENTER: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 /// A layer on the residual places its centres on no more rows than this.
 const RESIDUAL_SAMPLE: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
@@ -31,7 +31,7 @@ pub struct Layer<'a, T> {
     pub is_residual: bool,
     /// The signals that it reads.
     pub sources: Vec<usize>,
-    /// An earlier layer drew its tuples from so many of the first sources, for this same target.
+    /// The number of leading `sources` from which an earlier layer already drew tuples for this same target.
     pub stale: usize,
 }
 
@@ -52,7 +52,7 @@ struct Scaled<T> {
 /// The wiring of one candidate.
 struct Tuple {
     family: usize,
-    /// Places in [`Scaled`].
+    /// Indices of columns in [`Scaled`].
     columns: Vec<usize>,
     deviation: f64,
 }
@@ -98,14 +98,15 @@ impl<T: Real> Layer<'_, T> {
         Ok(Candidates { cells, scores })
     }
 
-    /// The signal behind a place in [`Scaled`].
+    /// The signal behind a column of [`Scaled`].
     fn source(&self, at: usize) -> usize {
         self.sources[at % self.sources.len()]
     }
 
     fn samples<'s>(&'s self, scaled: &'s Scaled<T>, tuple: &Tuple, part: usize) -> Samples<'s, T> {
         let inputs = tuple.columns.iter().map(|&at| &scaled.columns[part][at][..]).collect();
-        // A head and the fine-tuning can follow a censored target at far less cost than candidates.
+        // Candidates use the squared error if a head and fine-tuning follow, since those handle a
+        // censored target at far less cost.
         let config = &self.grower.config;
         let is_last_word = !config.use_output_projection || config.finetune_steps == 0;
         let function = if is_last_word && !self.is_residual {
@@ -152,7 +153,7 @@ impl<T: Real> Layer<'_, T> {
         Ok(tuples)
     }
 
-    /// The input pass.
+    /// Places every candidate's centres and widths.
     fn place(&self, tuples: &[Tuple], scaled: &Scaled<T>) -> Result<Vec<Neuron>, Error> {
         let Grower { families, config, .. } = self.grower;
         let requests: Vec<_> = tuples
@@ -190,7 +191,8 @@ impl<T: Real> Layer<'_, T> {
             .collect()
     }
 
-    /// Keeps as many candidates as selection looks at: those whose bumps fit best as they lie.
+    /// Keeps as many candidates as selection looks at: those whose bumps fit best as placed, before any
+    /// training.
     fn screen(
         &self,
         placed: Vec<(Neuron, Tuple)>,
@@ -216,8 +218,8 @@ impl<T: Real> Layer<'_, T> {
     /// Most steps are taken on a share of the rows. On a residual, which is mostly noise, all are:
     /// candidates that saw different rows make different mistakes, and the head averages them out.
     ///
-    /// The dev rows do not stop it. Hundreds of candidates, each stopped where it suits the dev
-    /// rows, would together fit those rows, and their error would no longer say when to stop growing.
+    /// Candidates are not stopped early by the dev rows. Hundreds of candidates, each stopped where it suits
+    /// the dev rows, would together fit those rows, and their error would no longer say when to stop growing.
     fn train(
         &self,
         neuron: &Neuron,

@@ -9,7 +9,7 @@ pub type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 /// Something that happened during growth.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
-    /// The input pass has placed a family.
+    /// The centres of a family's candidates have been placed.
     Placed(&'a PlacementReport),
     /// This share of a layer's candidates is fitted.
     Fitting(f64),
@@ -22,7 +22,7 @@ pub enum Event<'a> {
 /// How one candidate did. An error is the mean squared error over the target's variance.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CandidateScore {
-    /// Its family's place in the list.
+    /// The index of its family in `GrowConfig::families`.
     pub family: usize,
     /// The signals that it reads: the inputs are first, and then all survivors so far.
     pub sources: Vec<usize>,
@@ -41,7 +41,7 @@ pub struct LayerReport {
     pub is_residual: bool,
     /// Every candidate that was fitted. On a residual, the weakest are dropped before that.
     pub candidates: Vec<CandidateScore>,
-    /// The places of the survivors in `candidates`, in the order chosen.
+    /// The indices of the survivors in `candidates`, in the order chosen.
     pub survivors: Vec<usize>,
     /// How far the survivors moved, for each family that has any.
     pub movement: Vec<MovementReport>,

@@ -4,7 +4,7 @@ use crate::graph::Cell;
 use rbf_core::{Error, LossFunction, Real};
 use rbf_train::{Frame, Samples, Unit};
 
-/// So many rows judge a network, or fit a head, about as well as any more.
+/// This many rows judge a network, or fit a head, about as well as any larger number.
 pub const ENOUGH_ROWS: usize = 1 << 17;
 
 /// The training rows, or the dev rows. Survivors join the inputs of the frame as they are chosen.
@@ -65,7 +65,7 @@ impl<T: Real> Signals<T> {
         self.with_loss(sources).outputs(block)
     }
 
-    /// What `prediction` lacks of the target. Above a censored target it lacks nothing.
+    /// The residual, target minus `prediction`. It is zero where the prediction is above a censored target.
     pub fn shortfall(&self, prediction: &[T]) -> Vec<T> {
         prediction
             .iter()

@@ -59,7 +59,7 @@ impl Totals {
     }
 }
 
-/// The kernel counts labels in floating point.
+/// A label as an integer. The kernel writes labels as floating-point numbers.
 #[inline]
 pub(crate) fn index<T: Real>(label: T) -> u32 {
     label.to_f64() as u32

@@ -37,7 +37,7 @@ pub struct PlaceOptions {
     pub iterations: usize,
     /// The number of streamed passes.
     pub passes: NonZeroUsize,
-    /// It reaches k-means++ and nothing else.
+    /// The seed of k-means++. No other part of placement depends on it.
     pub seed: u64,
 }
 
@@ -86,7 +86,8 @@ pub struct Placed {
     pub sizes: Vec<usize>,
 }
 
-/// Places one neuron that reads every one of `columns`, which are in the units of `u`.
+/// Places one neuron that reads every one of `columns`, which are in the neuron's working units (warped
+/// and standardized, if it uses those). `unit` is their mean standard deviation.
 pub fn place<T: Real>(
     columns: &[&[T]],
     neuron: &NeuronOptions,

@@ -2,7 +2,7 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-/// Not the user's seed: the same data must give the same centres under any seed.
+/// The seed for sampling rows. It is fixed, so that the user's seed does not change which rows are drawn.
 const FIXED_STREAM: u64 = 0x5eed_ca11;
 
 /// At most `most` of the numbers below `rows`, drawn uniformly, in rising order.

@@ -28,7 +28,7 @@ impl ColumnStatistics {
     /// The statistics of finite values, with a positive weight for each value.
     pub fn weighted(values: &[f64], weights: Option<&[f64]>) -> Self {
         let range @ [low, high] = Self::range_of(values);
-        // Halves, and then sums in units of the range, so that 1e300 and 1e-300 both work.
+        // The ends are halved first, and sums are in units of the range, so that 1e300 and 1e-300 both work.
         let (middle, half) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
         if half <= 4.0 * f64::EPSILON * middle.abs() || !half.is_normal() {
             return Self { mean: middle, std: 1.0, range, constant: true };
@@ -37,7 +37,8 @@ impl ColumnStatistics {
         let offset = average(values, weights, |x| (x - middle) * unit);
         let mean = middle + half * offset;
         let variance = average(values, weights, |x| ((x - middle) * unit - offset).powi(2));
-        // A far outlier drags the middle away from the bulk, which costs the first mean digits.
+        // A far outlier drags `middle` away from most values, so the mean loses digits. A second pass
+        // restores them.
         let mean = mean + half * average(values, weights, |x| x * unit - mean * unit);
         Self { mean, std: half * variance.sqrt(), range, constant: false }
     }

@@ -11,13 +11,13 @@ use rbf_core::{Block, Matrix};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// So many bumps are expanded side by side.
+/// The number of bumps that are expanded side by side, in SIMD lanes.
 const LANES: usize = 8;
 /// Below this exponent, a bump is not worth expanding.
 const FAINT: f64 = -40.0;
-/// Above this slack, rounding is no longer a small relative error.
+/// If an exponent's rounding bound ("slack") is above this, rounding is no longer a small relative error.
 pub const MOST_SLACK: f64 = 1e-3;
-/// The norm of a family takes time with the square of its members.
+/// The most bumps in a family, since the time for its norm grows with the square of their number.
 const LARGEST_FAMILY: usize = 3000;
 
 pub struct Bumps<'a> {
@@ -45,10 +45,11 @@ pub struct Expanded {
 /// What a Taylor polynomial leaves out of one bump.
 struct Tails {
     spread: Spread,
-    /// Its height at the middle, and its least and its greatest.
+    /// The bump's height at the middle of the box. `heights` has its least and its greatest over the box.
     height: f64,
     heights: [f64; 2],
-    /// The terms above the order, above one less and above two less; and all of them.
+    /// Bounds on the sum of the series' terms of a degree above `order`, `order - 1` and `order - 2`.
+    /// `whole` bounds the sum of all terms.
     above: [f64; 3],
     whole: f64,
     is_expanded: bool,
@@ -163,7 +164,8 @@ impl<'a> Bumps<'a> {
             + 500.0
     }
 
-    /// Over a box in the units of `u`. Where that is a point, `is_point` saves the polynomials' time.
+    /// Expands the bumps over a box in the block's standardized inputs. If the box is a point,
+    /// `is_point` skips the polynomials to save time.
     pub fn expand(&self, middle: &[f64], radii: &[f64], is_point: bool) -> Expanded {
         let order = if is_point { 0 } else { self.monomials.order };
         let mut exponents = self.shapes.over(middle, radii, self.monomials.order);
@@ -242,7 +244,8 @@ impl<'a> Bumps<'a> {
         all
     }
 
-    /// The slope of `exp(z)` is itself times that of `z`, which gives each coefficient from lower ones.
+    /// Computes the Taylor coefficients. Since `exp(z)' = exp(z) z'`, each follows from those of lower
+    /// degree.
     fn add_polynomials(
         &self,
         exponents: &Exponents,

@@ -8,7 +8,7 @@ pub struct Shapes<'a> {
     block: &'a Block,
     /// For each centre, the inverse of its covariance: the whole matrix if rotated, or else its diagonal.
     precisions: Vec<f64>,
-    /// `[N, m]`: at most so many widths are crossed by a unit step along an input.
+    /// `[bumps, inputs]`: the most widths that a unit step along an input crosses.
     pub reaches: Vec<f64>,
 }
 
@@ -16,15 +16,15 @@ pub struct Shapes<'a> {
 pub struct Exponents {
     pub dim: usize,
     pub at_middle: Vec<f64>,
-    /// `[N, m]`
+    /// `[bumps, inputs]`: each exponent's gradient at the middle.
     pub slopes: Vec<f64>,
-    /// `[N, m, m]`, or `[N, m]` if they are diagonal.
+    /// Each exponent's Hessian: `[bumps, inputs, inputs]`, or `[bumps, inputs]` if they are diagonal.
     bends: Vec<f64>,
     is_diagonal: bool,
     /// How far rounding may have moved each exponent, anywhere in the box. It has room for the
     /// relative errors of an expansion and of a sum over the bumps too.
     pub slack: Vec<f64>,
-    /// `[N, m]`: the same for its slopes.
+    /// `[bumps, inputs]`: how far rounding may have moved each exponent's slopes.
     pub slope_slack: Vec<f64>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Shapes<'a> {
         )
     }
 
-    /// Over the box with this middle and these half sides, in the units of `u`.
+    /// The exponents over the box with this middle and these half sides, in the block's standardized inputs.
     pub fn over(&self, middle: &[f64], radii: &[f64], order: usize) -> Exponents {
         let (dim, count, is_diagonal) =
             (middle.len(), self.block.center_count(), self.block.rotation.is_none());
@@ -98,7 +98,8 @@ impl<'a> Shapes<'a> {
                 far += reach[j] * (offsets[j].abs() + radii[j]);
                 large += reach[j] * middle[j].abs();
             }
-            // Each term is a product of two distances in widths, of which one has the rounding of `u`.
+            // Each term is a product of two distances in widths, of which one has the rounding of the
+            // standardized input.
             let slack = f64::EPSILON
                 * ((2 * dim + 8) as f64 * (large + far) * (far + f64::EPSILON * large) + steps);
             all.at_middle.push(-0.5 * square);
@@ -152,7 +153,7 @@ impl Exponents {
             range = [range[0] + low - cross, range[1] + high + cross];
             (linear, quadratic) = (linear + slope.abs(), quadratic + sway / 2.0);
         }
-        // These pass over the NaN of an overflow.
+        // `max` and `min` turn the NaN of an overflow into an infinite bound.
         let range = [
             (range[0] - self.slack[i]).max(f64::NEG_INFINITY),
             (range[1] + self.slack[i]).min(f64::INFINITY),
@@ -160,7 +161,8 @@ impl Exponents {
         Spread { range, linear, quadratic }
     }
 
-    /// Takes from all exponents their mean under the shares at the middle, and returns those shares.
+    /// Subtracts from all exponents their mean, weighted by each bump's share of the sum at the middle
+    /// of the box, and returns those shares.
     ///
     /// Normalized bumps stay as they were, but their exponents now move far less. By Jensen's
     /// inequality their sum is at least 1 everywhere.

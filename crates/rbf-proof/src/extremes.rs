@@ -7,7 +7,8 @@ use rbf_core::{Error, Evaluator, Network, PARITY};
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-/// Up to so many boxes are cut side by side. The thread count does not change it, and so no result.
+/// The most boxes that are split in parallel. It is fixed, so that results do not depend on the number
+/// of threads.
 const BATCH: usize = 64;
 
 /// What is proven of one output over a box.
@@ -36,8 +37,8 @@ pub struct Extreme {
     pub at: Vec<f64>,
 }
 
-/// Guaranteed bounds on each output while every input stays in its `[low, high]`. One that
-/// has its whole [range](Network::input_ranges) may also be missing or an unseen level, where the model answers that.
+/// Guaranteed bounds on each output while every input stays in its `[low, high]`. An input that is given its
+/// whole [range](Network::input_ranges) may also be missing or an unseen level, where the model answers that.
 ///
 /// They hold for the exact function, and have room for the rounding of its evaluation in f64.
 pub fn bounds(
@@ -179,7 +180,7 @@ impl<'a> Side<'a> {
                     _ => settled = settled.max(own.upper),
                 }
             }
-            // Few are cut at first, when each result may change which matter.
+            // Few boxes are split at a time at first, when each result may change which boxes matter.
             while parts.len()
                 < (2 * BATCH).min(1 + self.boxes / 8).min(budget.saturating_sub(self.boxes))
                 && open.peek().is_some_and(|top| top.upper > self.best.value + gap)

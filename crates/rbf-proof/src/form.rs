@@ -34,7 +34,8 @@ fn of_change(change: f64) -> Signs {
     [change > 0.0, change < 0.0]
 }
 
-/// One output along one source. Limits, warps and scaling never turn back.
+/// Whether one output of an operation may rise or fall with one source. Limits, warps and scaling are
+/// monotone, so they change neither.
 fn local(operation: &Operation, output: usize, source: usize) -> Signs {
     use Activation::{Gelu, Hardswish, Mish, Silu};
     match operation {
@@ -49,8 +50,8 @@ fn local(operation: &Operation, output: usize, source: usize) -> Signs {
     }
 }
 
-/// Along one input, normalized bumps of one width hand their shares on from centre to centre in
-/// order. So their sum goes only where their weights go.
+/// Along one input, normalized bumps of equal width pass their shares on from centre to centre in
+/// order. So their sum can rise or fall only if their weights do from one centre to the next.
 fn of_bumps(block: &Block, output: usize) -> Signs {
     let is_curve = block.normalize && block.input_count() == 1;
     match block.center_count() {

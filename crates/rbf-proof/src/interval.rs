@@ -53,7 +53,7 @@ impl Interval {
         self.high.max(-self.low)
     }
 
-    /// Both hold the true value, so their common part does.
+    /// The intersection. Both intervals hold the true value, so it does too.
     pub(crate) fn intersect(self, other: Self) -> Self {
         Self { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
@@ -74,7 +74,7 @@ impl Interval {
         )
     }
 
-    /// libm's `exp` is within 1 ulp.
+    /// Encloses the exponential. It relies on libm's `exp` being within 1 ulp.
     #[inline]
     pub fn exp(self) -> Self {
         let power = |x: f64| if x < -350.0 { 0.0 } else { libm::exp(x) };

@@ -3,8 +3,8 @@
 use crate::Interval;
 use std::collections::HashMap;
 
-/// The order is the highest that has no more terms than this: for the second, and for any above.
-/// More would cost more than the boxes that they save.
+/// The most terms that a polynomial may have: at order 2, then at any higher order. The highest order
+/// within these limits is used, since more terms would cost more than the boxes that they save.
 const MOST_TERMS: [f64; 2] = [600.0, 220.0];
 const HIGHEST_ORDER: usize = 7;
 
@@ -13,7 +13,7 @@ const HIGHEST_ORDER: usize = 7;
 pub struct Factor {
     pub variable: usize,
     pub power: f64,
-    /// The monomial with one power of it less.
+    /// The index of the monomial in which this variable's power is one less.
     pub lower: usize,
 }
 
@@ -23,7 +23,8 @@ pub struct Monomials {
     /// Each one's variables, in rising order and as often as their powers say.
     pub words: Vec<Vec<usize>>,
     pub factors: Vec<Vec<Factor>>,
-    /// For each, the pairs that it is the product of, but for itself times the constant. Empty unless asked for.
+    /// For each, the pairs that it is the product of, but for itself times the constant. Empty unless
+    /// asked for.
     pub products: Vec<Vec<[u32; 2]>>,
 }
 
@@ -68,9 +69,9 @@ impl Monomials {
 pub struct Expansion {
     /// One for each monomial.
     pub coefficients: Vec<f64>,
-    /// Holds the function less the polynomial.
+    /// Encloses the remainder: the function minus the polynomial.
     pub rest: Interval,
-    /// Holds the slope of that along each variable.
+    /// Encloses the remainder's slope along each variable.
     pub rest_slopes: Vec<Interval>,
 }
 

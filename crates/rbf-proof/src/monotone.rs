@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use rbf_core::{Error, Evaluator, Network};
 use std::collections::VecDeque;
 
-/// So many boxes are enclosed side by side. The thread count does not change it, and so no result.
+/// The number of boxes that are enclosed in parallel. It is fixed, so that results do not depend on the
+/// number of threads.
 const BATCH: usize = 128;
 /// A slope this small is the outward rounding of zero.
 const FLAT: f64 = 1e-100;
@@ -53,7 +54,7 @@ pub fn monotonicity(
     Ok(decide(network, region, [input, output], budget)?.verdict)
 }
 
-/// The same within a `share` of the default budget, with the work that it took.
+/// Like `monotonicity`, but within a `share` of the default budget, with the work that it took.
 pub fn direction(
     network: &Network,
     region: &[[f64; 2]],
@@ -151,7 +152,8 @@ struct Witnesses<'a> {
 }
 
 impl Witnesses<'_> {
-    /// A difference picks out the points that are worth an enclosure.
+    /// Records `point` if the sign of its slope can be proven. A cheap finite difference first tells
+    /// whether that proof is worth trying.
     fn look_at(&mut self, point: Vec<f64>) -> Result<(), Error> {
         let (row, side) = (self.prover.region.row(&point), self.prover.region.sides[self.input]);
         let (mut moved, mut outputs) = (row.clone(), vec![0.0; self.evaluator.output_count()]);

@@ -1,8 +1,8 @@
 //! Enclosing the operations that have no bumps.
 //!
-//! Levels and gaps are sides of the box that take only whole numbers. The mean value theorem still
-//! holds along them, if a slope bounds the change from the middle for each step. Such slopes lie evenly
-//! about zero, so that nothing takes them for a direction.
+//! A category's level and a missing-value flag are sides of the box that take only whole numbers. The
+//! mean value theorem still holds along them, if a slope bounds the change from the middle for each
+//! step. Such slopes are symmetric about zero, so that they are never taken as proof of monotonicity.
 
 use crate::Interval;
 use rbf_core::Lookup;
@@ -22,7 +22,8 @@ impl Enclosed {
     }
 }
 
-/// The slopes are along the number, and along whether it is `missing`.
+/// Encloses the filling of a missing `x` with `value`. The slopes are along `x`, and along the flag
+/// `missing`.
 pub fn fill(value: f64, x: Interval, missing: Interval) -> Vec<Enclosed> {
     let (own, usual) = (missing.low == 0.0, missing.high == 1.0);
     let filled =
@@ -34,7 +35,7 @@ pub fn fill(value: f64, x: Interval, missing: Interval) -> Vec<Enclosed> {
     ]
 }
 
-/// The slopes are along the level, and along whether it is `missing`.
+/// Encloses a category's encoding. The slopes are along the level, and along the flag `missing`.
 pub fn look_up(lookup: &Lookup, levels: Interval, missing: Interval) -> Vec<Enclosed> {
     let middle = levels.middle().floor() as usize;
     let present = (levels.low as usize..=levels.high as usize).filter(|_| missing.low == 0.0);
@@ -85,7 +86,7 @@ fn hull(values: impl Iterator<Item = f64>) -> Interval {
     values.fold(empty, |all, x| Interval { low: all.low.min(x), high: all.high.max(x) })
 }
 
-/// `size` is within two roundings.
+/// From `-size` to `size`, widened to allow for two roundings in `size`.
 fn either_way(size: f64) -> Interval {
     Interval::outward(-size, size, 4.0)
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 /// The default budget, in nanoseconds of one thread.
 const WORK: f64 = 1.4e10;
-/// Open boxes wait in memory.
+/// Caps the default budget in boxes, since those that are still open take memory.
 const MOST_BOXES: f64 = 1e6;
 
 /// When a proof stops. What it has shown by then is sound.
@@ -63,7 +63,8 @@ impl<'a> Prover<'a> {
                 sum.variables.iter().map(|own| own.signal).collect()
             });
             read.iter().for_each(|&signal| is_needed[signal] = true);
-            // A node that reads an input with a gap reads that gap's side too.
+            // A node that reads an input which may be missing also reads the box's side for that
+            // input's missing flag.
             let gap = prover.region.gaps.iter().position(|&input| input == node.sources[0]);
             let sources = read
                 .iter()
@@ -81,7 +82,8 @@ impl<'a> Prover<'a> {
         Ok(prover)
     }
 
-    /// The sides of the gaps come between the inputs and the other signals.
+    /// A signal's index once the sides for missing flags are inserted between the inputs and the other
+    /// signals.
     fn place(&self, signal: usize) -> usize {
         signal + if signal < self.network.inputs.len() { 0 } else { self.region.gaps.len() }
     }
@@ -181,7 +183,8 @@ impl Step<'_> {
                 let mut outputs = sum.enclose(&values, &focus, is_point);
                 let is_forked = focus.iter().filter(|&&weight| weight > 0.0).count() > 1;
                 for Enclosed { slopes, blame, .. } in &mut outputs {
-                    // On a single path, a warp changes no sign.
+                    // A warp's slope is blamed only where the input acts by several paths. On one, it
+                    // cannot change the sign.
                     for j in (0..blame.len()).filter(|&j| is_forked && focus[j] > 0.0) {
                         blame[j] += slopes[j].magnitude() * focus[j] * inner[j].width()
                             / inner[j].magnitude();

@@ -17,7 +17,7 @@ pub fn normalized(
 ) -> Expanded {
     let mean =
         |values: &[f64]| values.iter().zip(shares).map(|(value, share)| value * share).sum::<f64>();
-    // Less their mean at the middle, the weights make a numerator that is small all over the box.
+    // With their mean at the middle subtracted, the weights make a numerator that is small all over the box.
     let levels: Vec<f64> = block.output_weights.iter().map(mean).collect();
     let centered =
         |k: usize, i: usize| levels.get(k).map_or(1.0, |level| block.output_weights[k][i] - level);
@@ -53,7 +53,8 @@ pub fn normalized(
 /// An expansion, with the sizes of its parts.
 struct Sized {
     coefficients: Vec<f64>,
-    /// For its value and then for its slope along each variable: the size of the terms of each degree, and of the rest.
+    /// For its value and then for its slope along each variable: the size of the terms of each degree,
+    /// and of the rest.
     by_degree: Matrix,
     rests: Vec<f64>,
 }
@@ -84,7 +85,8 @@ impl Sized {
     }
 }
 
-/// With `Q` the quotient's series, the rest is `(N - Q D) / D`, and `D` is at least 1.
+/// Divides the numerator `N` by the denominator `D`. With `Q` the quotient's Taylor polynomial, the
+/// remainder is `(N - Q D) / D`, and `D` is at least 1.
 fn divided(numerator: &Sized, denominator: &Sized, monomials: &Monomials, slack: f64) -> Expansion {
     let (mut series, below, dim) =
         (Vec::<f64>::new(), &denominator.coefficients, numerator.rests.len() - 1);
@@ -96,7 +98,8 @@ fn divided(numerator: &Sized, denominator: &Sized, monomials: &Monomials, slack:
     let quotient =
         Sized::of(Expansion { coefficients: series, ..Expansion::zero(0, dim) }, monomials);
     let (order, rounding) = (monomials.order, f64::EPSILON * (monomials.words.len() + 300) as f64);
-    // What the series leaves of the product of one of its parts with one of the denominator's.
+    // Bounds what truncation drops from a product of the quotient and the denominator. `own` and
+    // `other` pick a part of each: 0 for the value, or else a slope.
     let left = |own: usize, other: usize| {
         let above =
             |degree: usize| denominator.by_degree[other][order + 1 - degree..].iter().sum::<f64>();
@@ -148,7 +151,8 @@ fn weighted_mean(weights: &[f64], heights: &[Interval]) -> Interval {
     Interval { low: -greatest(-1.0), high: greatest(1.0) }
 }
 
-/// Each bump pulls by its share, times how far its weight is from the mean, times its exponent's slope.
+/// The slopes of the weighted mean. Each bump adds its share, times its weight's difference from the
+/// mean, times its exponent's slope.
 fn slopes(
     weights: &[f64],
     mean: Interval,

@@ -82,8 +82,8 @@ impl<'a> Region<'a> {
         if self.is_discrete(side) { x.round() } else { x }
     }
 
-    /// The side of a box to cut: that with the greatest `weight`, unless all with any are points.
-    /// Where weights overflow they say nothing, and the widest side is cut.
+    /// The side of a box to split: that with the greatest positive `weight` among those that can be
+    /// split, if any. Where weights overflow they say nothing, and the relatively widest side is split.
     pub fn cut(&self, part: &[Interval], weight: impl Fn(usize) -> f64) -> Option<usize> {
         let middle = self.middle(part);
         let is_divisible = |&j: &usize| {

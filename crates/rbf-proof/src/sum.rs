@@ -56,7 +56,7 @@ struct Linear {
 pub struct Sum<'a> {
     last: &'a Block,
     pub variables: Vec<Variable>,
-    /// The least half side along each. It is below rounding, and lets slopes be taken on a face too.
+    /// The least half side along each variable. It is below rounding, and lets slopes be taken on a face too.
     thinnest: Vec<f64>,
     terms: Vec<Term<'a>>,
     linear: Vec<Linear>,

@@ -1,4 +1,4 @@
-//! Adam with decoupled decay, and a running mean of its path.
+//! Adam with decoupled weight decay (AdamW), and a running mean of its iterates.
 
 use crate::{Error, Monitor};
 use rand::{RngExt, SeedableRng};
@@ -7,11 +7,11 @@ use std::ops::Range;
 
 /// The rate rises from zero over this share of a run.
 const WARM_UP: f64 = 0.05;
-/// The rate falls in a line over the whole schedule, to this share of its start.
+/// The rate falls linearly over the whole schedule, to this share of its start.
 const LAST_RATE: f64 = 0.3;
-/// The mean reaches back over about this share of the steps so far.
+/// The running mean of the parameters covers about this share of the steps so far.
 const MEMORY: f64 = 1.0 / 6.0;
-/// Slopes well below this move their parameter in proportion, and not by a whole step.
+/// Adam's epsilon: a gradient well below this moves its parameter in proportion, and not by a whole step.
 const FAINT_SLOPE: f64 = 1e-5;
 
 /// How one parameter moves under [`Adam`].
@@ -19,18 +19,18 @@ const FAINT_SLOPE: f64 = 1e-5;
 pub struct LearningRate {
     /// The size of a step.
     pub rate: f64,
-    /// The share of a step, per unit of its value, that draws it back to zero.
+    /// Weight decay: each step also takes `rate * decay` times the parameter's value off it.
     pub decay: f64,
 }
 
-/// Steps on the noisy gradients of small batches. On noisy data the mean of its path generalizes
-/// better than any minimum does.
+/// An optimizer for the noisy gradients of small batches. On noisy data the mean of its iterates
+/// generalizes better than any minimum does.
 #[derive(Clone, Debug)]
 pub struct Adam {
     rates: Vec<LearningRate>,
     position: Vec<f64>,
     mean: Vec<f64>,
-    /// The running means of each slope and of its square.
+    /// For each parameter, the running means of its gradient and of that gradient's square.
     moments: Vec<[f64; 2]>,
     step: usize,
     plan: AdamPlan,
@@ -48,15 +48,15 @@ pub struct AdamPlan {
     pub rows: usize,
     /// The chunks in a batch.
     pub chunks: usize,
-    /// The seed that draws them.
+    /// The seed that draws the chunks of each batch.
     pub seed: u64,
 }
 
 impl Adam {
-    /// The rows of a chunk: enough to fill the lanes, and to be worth a thread.
+    /// The rows of a chunk: enough to fill the SIMD lanes, and to be worth a thread.
     pub const CHUNK: usize = 256;
 
-    /// A run from each parameter's start, at its own rate.
+    /// Starts a run. Each parameter comes with its starting value and its own learning rate.
     pub fn new(parameters: impl IntoIterator<Item = (f64, LearningRate)>, plan: AdamPlan) -> Self {
         let (position, rates): (Vec<_>, Vec<_>) = parameters.into_iter().unzip();
         let (moments, random) =
@@ -64,8 +64,8 @@ impl Adam {
         Self { rates, mean: position.clone(), position, moments, step: 0, plan, random }
     }
 
-    /// Goes on until the run has taken `steps` steps, or all of its plan. `gradient` gives that of
-    /// the mean loss at a point, over some chunks of the rows.
+    /// Goes on until the run has taken `steps` steps, or all of its plan. `gradient` gives the gradient
+    /// of the mean loss at a point, over some chunks of the rows.
     pub fn run_until(
         &mut self,
         steps: usize,
@@ -80,7 +80,8 @@ impl Adam {
         Ok(())
     }
 
-    /// For a neuron from `start`, with the rate and the decay of its moves, widths, scales, map and weights.
+    /// Starts a run for a neuron at `start`. `parts` has the `[rate, decay]` of the centres' moves,
+    /// their widths, the shared scales, the shared map and the weights.
     pub(crate) fn of_neuron(
         neuron: &rbf_core::Neuron,
         start: &[f64],
@@ -95,7 +96,7 @@ impl Adam {
         Self::new(start.iter().copied().zip(rates), plan)
     }
 
-    /// The mean of the later positions, which is the result.
+    /// The running mean of the recent iterates, which is the result of the run.
     pub fn mean(&self) -> &[f64] {
         &self.mean
     }

@@ -15,7 +15,7 @@ pub enum Arithmetic {
     Fixed,
 }
 
-/// So many rows show how large a network's terms are.
+/// The rows sampled to estimate how large a network's terms are, and so its rounding error.
 const PROBES: usize = 16;
 
 impl Arithmetic {
@@ -47,7 +47,7 @@ impl Arithmetic {
                         / scales.len() as f64
                 })
                 .collect();
-            // Signs that take turns are as unrelated to the misses as rounding is.
+            // Alternating signs simulate rounding: like it, they are uncorrelated with the residuals.
             for (row, sign) in outputs.chunks_mut(count).zip([1.0, -1.0].into_iter().cycle()) {
                 row.iter_mut().zip(&noise).for_each(|(output, noise)| *output += sign * noise);
             }
@@ -56,7 +56,7 @@ impl Arithmetic {
     }
 }
 
-/// NaN for a network that f32 cannot hold.
+/// The outputs as computed in f32. They are all NaN for a network that f32 cannot hold.
 fn predict_in_f32(network: &Network, rows: &Dataset<'_>) -> Vec<f64> {
     let columns: Vec<Vec<f32>> = (0..rows.input_count())
         .map(|j| rows.input(j).iter().map(|&x| x as f32).collect())

@@ -1,4 +1,4 @@
-//! Where a model was fitted, as a few ellipsoids.
+//! The region of inputs where a model was fitted, as a few ellipsoids ("cells") around k-means centres.
 
 use crate::{Dataset, Error, Unit, Units};
 use rbf_core::{
@@ -10,9 +10,9 @@ use rbf_place::{ColumnStatistics, lloyd, pca_quantile_seeds, quantile};
 const MOST_ROWS: usize = 6000;
 const ROWS_PER_CELL: usize = 16;
 const MOST_CELLS: usize = 48;
-/// A cell is the mean of at least this many rows, so that it gives none of them away.
+/// A cell is the mean of at least this many rows, so that it reveals no single training row.
 const FEWEST_ROWS: usize = 4;
-/// A cell's widths lean on the typical ones as if on this many rows.
+/// A cell's variances are shrunk towards the pooled ones, by a prior that is worth this many rows.
 const PRIOR_ROWS: f64 = 6.0;
 /// The share of unseen rows that the cells hold, before the margin.
 const HELD: f64 = 0.995;
@@ -21,19 +21,21 @@ const MARGIN: f64 = 1.25;
 const BEYOND_RANGE: f64 = 0.05;
 /// Each output that is watched adds two coordinates to every cell.
 const MOST_WATCHED_OUTPUTS: usize = 256;
-/// A width along which a cell has no shape.
+/// A width so large that the axis adds next to nothing to the distance from a cell.
 const FLAT: f64 = 1e4;
-/// A copy is within so many deviations of its original in every row.
+/// An input is a copy of another if, standardized, the two differ by less than this in every row.
 const COPY: f32 = 0.05;
-/// It may stray twice as far as it did in those, and so many deviations more.
+/// In a new row, a copy may differ from its original by twice the largest difference in training, plus
+/// this many standard deviations.
 const STRAY: f64 = 0.02;
 
 /// The same model with a coverage score, calibrated on the rows that it was fitted to: above 1
 /// means outside.
 ///
-/// k-means cuts the rows into cells, each with a width per input. The score is the squared
-/// distance to the nearest cell, so it rises in a hole as well as beyond the ranges. It also passes
-/// 1 where an output's interval has left the targets' range, and where a dropped copy is none.
+/// k-means cuts the rows into cells, each with a width per input. The score is the squared distance to
+/// the nearest cell, so it rises in a hole as well as beyond the ranges. It also passes 1 where an
+/// output's interval has left the targets' range, and where an input that was dropped as a copy of
+/// another no longer matches it.
 pub fn calibrate_coverage(network: Network, data: &Dataset<'_>) -> Result<Network, Error> {
     rbf_core::Error::require_size("inputs", network.inputs.len(), data.input_count())?;
     let sample = data.sample(MOST_ROWS);
@@ -107,8 +109,8 @@ fn boxed_inputs(network: &Network) -> (Vec<usize>, Vec<Unit>) {
     warps.into_iter().zip(network.input_ranges()).enumerate().filter_map(boxed).unzip()
 }
 
-/// For each input that is a copy of one which the model reads, a node that passes 1 in size where
-/// the two part. The rows cannot say which of them is the cause.
+/// For each input that is a copy of one which the model reads, a node that passes 1 in size where the
+/// two disagree. The rows cannot say which of them is the cause.
 fn strayed_copies(network: &Network, sample: &Dataset<'_>) -> Result<Vec<Node>, Error> {
     let (read, others): (Vec<usize>, Vec<usize>) =
         (0..network.inputs.len()).partition(|&j| network.reads(j));
@@ -187,14 +189,15 @@ fn sized_cells(
 
     // The size is set by rows that did not shape the cells, or fresh rows would fall outside.
     let mut scores = vec![0.0; judging[0].len()];
-    // With widths this narrow, the distance to the cells drowns the term for the ranges.
+    // The score also has a term for the inputs' ranges. Widths this narrow make it negligible, so that
+    // only the distance to the cells is measured.
     let shrunk =
         Matrix::from_fn(spec.widths.rows(), spec.widths.columns(), |i, j| spec.widths[i][j] * 1e-3);
     let probe = Operation::from(Distance::to(BlockSpec { widths: shrunk, ..spec.clone() })?);
     let judging: Vec<&[f64]> = judging.iter().map(Vec::as_slice).collect();
     probe.kernel()?.predict(Rows::by_column(&judging)?, &mut scores, &mut Scratch::new())?;
     scores.sort_unstable_by(f64::total_cmp);
-    // The greatest of a few rows says little about the next.
+    // A high quantile of few rows is unreliable, so the margin grows as the rows get fewer.
     let margin = MARGIN * (1.0 + 30.0 / scores.len() as f64);
     let scale = (margin * quantile(&scores, HELD) * 1e-6).max(1.0).sqrt();
     spec.widths.values_mut().iter_mut().for_each(|width| *width *= scale);

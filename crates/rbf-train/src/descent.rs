@@ -68,7 +68,7 @@ struct Watched<'a, M> {
     monitor: Monitor<'a>,
     /// Iteration, value and dev error.
     best: (usize, f64, Option<f64>),
-    /// Why the latest point that failed did. It matters only if that was the start.
+    /// The error of the latest evaluation that failed. It matters only if that was at the starting point.
     failure: Option<Error>,
 }
 

@@ -57,7 +57,7 @@ impl Encoding {
         Ok(Self { units, function, input_deviation, target_variances, has_standard_inputs })
     }
 
-    /// Whether every number is of a size near 1, which training in f32 needs.
+    /// Whether inputs and targets are all standardized, which training in f32 needs.
     pub fn is_standard(&self) -> bool {
         self.has_standard_inputs && self.target_variances.is_none()
     }

@@ -27,7 +27,7 @@ pub struct NeuronFit {
 pub struct NeuronReport {
     /// How it was placed.
     pub placement: PlacementReport,
-    /// How far it then moved.
+    /// How far training moved its centres and widths.
     pub movement: MovementReport,
     /// How L-BFGS went, unless it was trained another way.
     pub outcome: Option<Outcome>,
@@ -44,7 +44,7 @@ impl NeuronFit {
         self.run_on(data, &dev.split(data)?, monitor.into())
     }
 
-    /// The same on a `split` of `data`.
+    /// Like `run`, on a `split` of `data` that is already made.
     pub(crate) fn run_on(
         &self,
         data: &Dataset<'_>,

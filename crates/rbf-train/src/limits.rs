@@ -2,9 +2,9 @@ use crate::{Dataset, Encoding};
 use rbf_core::LossFunction;
 use rbf_place::ColumnStatistics;
 
-/// An end of the targets' range is a real limit if it holds at least this many rows, and this
-/// share of them.
+/// An end of the targets' range is a real limit only if at least this many rows lie on it.
 const FEWEST_ROWS_ON_END: usize = 10;
+/// The least share of all rows that must lie on such an end.
 const SHARE_ON_END: f64 = 0.02;
 
 /// What each output of a fitted model is kept within.
@@ -24,7 +24,7 @@ impl OutputLimits {
         for (k, unit) in encoding.units.targets.iter().enumerate() {
             let target = data.target(k);
             let [low, high] = ColumnStatistics::range_of(&target);
-            // Rows pile up where a target is censored too, but there the truth goes on.
+            // Rows pile up where a target is censored too, but there the true values go on beyond the end.
             let is_censored = matches!(encoding.function, LossFunction::Censored { .. });
             let [at_low, at_high] =
                 [piles_up(&target, low), !is_censored && piles_up(&target, high)];

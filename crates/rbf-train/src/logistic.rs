@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rbf_core::{Block, BlockGradient, BlockSpec, Loss, LossFunction, Matrix, Rows, Scratch};
 use std::ops::Range;
 
-/// The number of logits that a model of these classes has. The first of two is always 0.
+/// The number of logits that a model of these classes has. Two classes need one, as the first's is always 0.
 pub fn logit_count(data: &Dataset<'_>) -> usize {
     data.class_count().filter(|&count| count > 2).unwrap_or(1)
 }
@@ -59,7 +59,8 @@ pub fn on_folds(
     Ok((0..PENALTIES.len()).map(|at| paths.iter().map(|path| path[at].clone()).collect()).collect())
 }
 
-/// The models for the first `count` of the [`PENALTIES`], on these inputs with up to so many bumps along each.
+/// The models for the first `count` of the [`PENALTIES`], on these inputs with up to `bumps` bumps
+/// along each.
 pub fn path(
     data: &Dataset<'_>,
     sources: &[usize],
@@ -102,7 +103,7 @@ pub fn path(
                 .iter()
                 .zip(weights)
                 .map(|(slope, weight)| slope + 2.0 * penalty * weight);
-            // A class with no row here must not fall without end.
+            // A small penalty on the biases keeps that of a class with no rows from falling without end.
             let of_bias = sums.bias.iter().zip(bias).map(|(slope, bias)| slope + 0.02 * bias);
             slopes
                 .iter_mut()
@@ -117,13 +118,13 @@ pub fn path(
     PENALTIES[..count].iter().map(fit).collect()
 }
 
-/// The centre and the width of up to `most` bumps, at even shares of a column's distinct values.
+/// The centre and the width of up to `most` bumps, at even quantiles of a column's distinct values.
 fn places(column: &[f32], most: usize) -> Vec<[f64; 2]> {
     let mut sorted: Vec<f64> =
         column.iter().take(if most == 0 { 0 } else { 4000 }).map(|&x| x.into()).collect();
     sorted.sort_unstable_by(f64::total_cmp);
     sorted.dedup();
-    // A flag needs no more than its slope.
+    // A column of two values gets no bump, since its linear term can already fit both.
     let count = most.min(sorted.len().saturating_sub(2));
     let at = |step: f64| rbf_place::quantile(&sorted, step / count as f64);
     (0..count)

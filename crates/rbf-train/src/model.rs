@@ -18,7 +18,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// One block, which reads these `sources` among so many `inputs`. They are put in the table's order.
+    /// A model of one block, which reads `sources` among the table's `inputs` inputs. The block's
+    /// columns are sorted into the table's order.
     pub fn of(
         name: impl Into<String>,
         block: Block,
@@ -207,7 +208,8 @@ impl Model {
     }
 }
 
-/// Where the fitted rows end. Past there, a model that is no plane gives what it gives there.
+/// The range of each input in the training rows, and a margin. Beyond those, a nonlinear model's inputs
+/// are clamped, so that it does not extrapolate.
 #[derive(Clone, Debug)]
 pub struct Edges {
     ranges: Vec<[f64; 2]>,

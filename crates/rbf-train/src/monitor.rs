@@ -44,7 +44,7 @@ impl Monitor<'_> {
         self.cancel.map_or(Ok(()), Cancel::check)
     }
 
-    /// For a part of the work, whose own progress says nothing of the whole.
+    /// A monitor that can cancel but reports nothing, for a subtask whose progress says nothing of the whole.
     pub(crate) fn silent(self) -> Self {
         Self { progress: None, ..self }
     }

@@ -20,9 +20,9 @@ pub struct MovementReport {
     pub share_at_radius: Option<f64>,
     /// The share of centres that moved beyond 5 standard deviations.
     pub share_far: f64,
-    /// The least and the greatest width over its start.
+    /// The least and the greatest ratio of a trained width to its starting width.
     pub width_scales: [f64; 2],
-    /// The share of widths at the edge of the band.
+    /// The share of widths at the limit that `width_band` sets.
     pub share_at_band: f64,
 }
 

@@ -23,7 +23,8 @@ pub fn classifier_from(models: Vec<Network>, dev: &Dataset<'_>) -> Result<Vec<No
     let total: f64 = weights.iter().sum();
     let rows: Vec<(usize, f64)> = weights.iter().map(|weight| (0, weight / total)).collect();
 
-    // A logit is the logarithm of a share. The first of two classes has what the second leaves of 1.
+    // A logit is the logarithm of a predicted probability. Of two classes only the second has a model,
+    // and the first's probability is 1 minus that model's output.
     let is_rest = |class: usize| count == 2 && class == 0;
     let (model_of, sign) =
         (|class: usize| class % shares.len(), |class| if is_rest(class) { -1.0 } else { 1.0 });

@@ -7,7 +7,7 @@ use faer::{Mat, Side};
 use rayon::prelude::*;
 use rbf_core::{BlockSpec, LossFunction, Matrix};
 
-/// The planes through some rows for every ridge, from one eigendecomposition.
+/// The ridge regressions of some rows for any penalty, from one eigendecomposition.
 pub struct Planes {
     units: Units,
     /// `[inputs, rank]` and `[rank, targets]`. The slopes are their product, with each term divided
@@ -20,7 +20,8 @@ pub struct Planes {
 }
 
 impl Planes {
-    /// On these of the inputs. Time grows with the square of the inputs or of the rows, whichever are fewer.
+    /// Fits the inputs `sources`. Time grows with the square of the inputs or of the rows, whichever
+    /// are fewer.
     pub fn new(data: &Dataset<'_>, sources: &[usize]) -> Result<Self, Error> {
         let (narrowed, weights) = (data.with_inputs(sources), data.weights());
         let mut encoding = Encoding::new(&narrowed, &[], false, LossFunction::Squared)?;

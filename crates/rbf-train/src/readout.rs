@@ -11,7 +11,7 @@ use rbf_core::{Matrix, NormalEquations};
 pub fn solve_readout(sums: &NormalEquations, penalty: f64) -> Result<Matrix, Error> {
     let (len, targets) = (sums.design_len(), sums.target_count());
     let mut gram = Mat::from_fn(len, len, |i, j| if i < j { 0.0 } else { sums.product(i, j) });
-    // Relative to each column's own size, so that columns in any units are treated alike.
+    // The jitter is relative to each column's own size, so that columns in any units are treated alike.
     let largest = (0..len).map(|i| sums.product(i, i)).fold(f64::MIN_POSITIVE, f64::max);
     for jitter in (0..8).map(|step| 1e-15 * 100f64.powi(step)) {
         for i in 0..len {

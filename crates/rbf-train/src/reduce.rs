@@ -29,7 +29,8 @@ fn halve<R: Send, E: Send>(
     if range.len() <= most {
         return leaf(range);
     }
-    // On a boundary of the widest strip, so that only the last chunk has a partial one.
+    // Split at a multiple of the kernels' widest SIMD strip of rows, so that only the last chunk has a
+    // partial strip.
     let middle = range.start + (range.len() / 2).next_multiple_of(64);
     let (left, right) = rayon::join(
         || halve(range.start..middle, most, leaf, merge),

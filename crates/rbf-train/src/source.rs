@@ -17,7 +17,7 @@ pub trait RowSource: Sync {
     /// The loss that is measured on them.
     fn loss_function(&self) -> LossFunction;
 
-    /// The answer over all rows.
+    /// The sums that `request` asks for, over all rows.
     fn sum(&self, request: &Request<'_>) -> Result<Sums, Error>;
 
     /// The mean loss of `block` over rows and targets.
@@ -36,7 +36,7 @@ pub trait RowSource: Sync {
         }
     }
 
-    /// The same for a linear model, whose design row is the inputs and a constant.
+    /// The normal equations of a linear model, whose design row is the inputs and a constant.
     fn linear_equations(&self, inputs: usize) -> Result<NormalEquations, Error> {
         self.normal_equations(&BlockSpec::linear(Matrix::zeros(1, inputs), vec![0.0]).check()?)
     }
@@ -120,7 +120,7 @@ fn other_sums() -> Error {
 pub struct Link {
     /// The activation to undo.
     pub activation: Activation,
-    /// Then applied, one per target.
+    /// The unit of each target, applied after the activation is undone.
     pub units: Vec<Unit>,
 }
 
@@ -131,7 +131,7 @@ pub(crate) struct Linked<'a> {
 }
 
 impl<'a> Linked<'a> {
-    /// With units that standardize each target.
+    /// Undoes `activation` on the targets of `rows`, and then standardizes each.
     pub fn standardized(
         rows: &'a dyn RowSource,
         activation: Activation,
@@ -140,7 +140,8 @@ impl<'a> Linked<'a> {
     ) -> Result<Self, Error> {
         let mut linked =
             Self { rows, link: Link { activation, units: vec![Unit::IDENTITY; targets] } };
-        // Sums of squares lose their digits far from the mean, so a second pass starts from the first's.
+        // Sums of squares lose their digits far from the mean, so a second pass is centred on the first
+        // one's mean.
         for _ in 0..2 {
             let (sums, constant) = (linked.linear_equations(inputs)?, inputs);
             for (target, unit) in (constant + 1..).zip(&mut linked.link.units) {

@@ -78,7 +78,7 @@ impl Trainer {
         self.resume(neuron, &vec![0.0; neuron.parameter_count()], train, dev, monitor)
     }
 
-    /// Like [`Trainer::train`], but the bumps start as they are in `parameters`.
+    /// Like [`Trainer::train`], but the centres and widths start as they are in `parameters`.
     pub fn resume(
         &self,
         neuron: &Neuron,
@@ -99,7 +99,7 @@ impl Trainer {
             Linked::standardized(train, options.activation, options.dim, neuron.output_count())?;
         let linear = NeuronConfig { activation: Activation::Identity, ..options }.check()?;
         let linear = Neuron::new(linear, neuron.start().clone(), neuron.output_count())?;
-        // The dev error cannot stop this part, so it is short.
+        // This first fit, to the linked targets, has no dev error to stop it early, so it is kept short.
         let first = (self.descent.steps / 2).min(20);
         let start = self.run(
             Problem::new(&linear, &linked, None, self.ridge),
@@ -173,7 +173,8 @@ impl<'a> Problem<'a> {
         let rows = self.parameters[self.neuron.layout().weights.clone()].chunks_exact_mut(len);
         for (weights, unit) in rows.zip(self.joint.iter().flatten()) {
             weights.iter_mut().for_each(|weight| *weight *= unit.std);
-            // These columns of the design sum to 1.
+            // The mean is added to the weights whose design columns sum to 1: the normalized bumps, or
+            // the bias.
             let constant = if options.normalize { 0..options.centers } else { len - 1..len };
             weights[constant].iter_mut().for_each(|weight| *weight += unit.mean);
         }
@@ -190,7 +191,7 @@ impl Trainable for Problem<'_> {
         let sums = self.train.gradient(self.block.insert(block))?;
         let terms = (self.train.row_count() * self.neuron.output_count()) as f64;
         let mut gradient = self.neuron.pull_back(&self.parameters, &sums)?;
-        // At solved weights the loss is flat in them, so the rest of the gradient is exact.
+        // Variable projection: at the solved weights the gradient over them is zero, so the rest is exact.
         gradient.truncate(x.len());
         gradient.iter_mut().for_each(|slope| *slope /= terms);
 

@@ -8,9 +8,9 @@ use rbf_place::ColumnStatistics;
 pub struct Unit {
     /// Applied first, to an input with heavy tails.
     pub warp: Option<Warp>,
-    /// Then subtracted.
+    /// Subtracted after the warp.
     pub mean: f64,
-    /// Then divided by.
+    /// What the result is then divided by.
     pub std: f64,
 }
 

@@ -16,8 +16,9 @@ impl Unit {
             return plain;
         }
         let Some(warp) = likeliest_warp(values) else {
-            // A rare flag would be many deviations high, and its few rows would get bumps of their
-            // own. Within a bump's width, they share the others' bumps and add only a slope.
+            // Standardized, a rare flag would be many deviations high, and its few rows would get bumps
+            // of their own. Scaled to within a bump's width, those rows share the others' bumps and add
+            // only a slope.
             let [low, high] = ColumnStatistics::range_of(values);
             let flagged = values.len() as f64 / kurtosis;
             return Self { std: (high - low) / (flagged / ROWS_FOR_UNIT_FLAG).min(2.0), ..plain };
@@ -40,7 +41,7 @@ fn likeliest_warp(values: &[f64]) -> Option<Warp> {
     }
     let at = |share| quantile(&sorted, share);
     let spread = at(0.75) - at(0.25);
-    // About an end it is a logarithm; about the middle it draws in both sides.
+    // A warp centred on an end of the column acts as a logarithm. One on the median draws in both tails.
     let kinds = [(at(0.005), 0.125), (at(0.995), 0.125), (at(0.5), 0.5)];
     let warps = kinds.into_iter().flat_map(|(center, least)| {
         [1.0, 2.0, 4.0, 16.0].map(|times| Warp { center, scale: least * times * spread })

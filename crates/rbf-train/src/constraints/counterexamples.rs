@@ -8,11 +8,11 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use rbf_place::ColumnStatistics;
 
-/// A place in the box, with each coordinate from 0 to 1.
+/// A point in the box of the inputs' ranges, with each coordinate from 0 to 1.
 pub type Point = Vec<f64>;
 
 impl Leaves {
-    /// Some land on a face, where slopes are often worst.
+    /// A random point of the box. With an `overhang`, some land on a face, where slopes are often worst.
     pub fn random_point(&self, random: &mut Xoshiro256PlusPlus, overhang: f64) -> Point {
         let coordinate = |_| random.random_range(-overhang..1.0 + overhang).clamp(0.0, 1.0);
         self.units.iter().map(coordinate).collect()
@@ -30,21 +30,21 @@ impl Leaves {
         self.units[input].map_or(low, |unit| unit.invert(share).clamp(low, high))
     }
 
-    /// How fast an input moves at each of its values, as a point's coordinate goes from 0 to 1.
+    /// The derivative of an input over its coordinate in the box, where the input's value is `x`.
     pub fn stretch(&self, input: usize, x: f64) -> f64 {
         self.units[input]
             .map_or(0.0, |unit| unit.std * unit.warp.map_or(1.0, |warp| warp.stretch(x)))
     }
 
-    /// `sign` times the slope of their sum along a coordinate.
+    /// `sign` times the slope of the blocks' sum along one coordinate, at each point.
     fn slopes(&self, (input, sign): (usize, f64), points: &[Point]) -> Result<Vec<f64>, Error> {
         let columns = self.columns(points);
         let slopes = self.slopes_along(input, &columns)?.into_iter().zip(&columns[input]);
         Ok(slopes.map(|(slope, &x)| sign * slope * self.stretch(input, x)).collect())
     }
 
-    /// The same with its limits drawn in towards the rows on each side where its slopes get worse
-    /// beyond them. No row supports the model there, and the truth may well turn back. A slope
+    /// The same model with its input limits drawn in towards the rows on each side where its slopes get
+    /// worse beyond them. No row supports the model there, and the truth may well turn back. A slope
     /// that is wrong by less than `harmless` is cheaper to mend than to cut off.
     pub fn narrowed(
         &self,
@@ -91,7 +91,7 @@ impl Leaves {
         self.clone().within(region)
     }
 
-    /// Distinct points at which those slopes are below `least`.
+    /// Distinct points at which `sign` times the slope along `input` is below `least`.
     pub fn counterexamples(
         &self,
         (input, sign): (usize, f64),
@@ -107,7 +107,7 @@ impl Leaves {
         starts.extend((0..STARTS).map(|_| self.random_point(random, 0.3)));
         let mut worst = measured(starts)?;
         worst.sort_by(|a, b| a.0.total_cmp(&b.0));
-        // Every so many of the worst, as those may all lie in one dip.
+        // Take every second one of the worst points, as the very worst may all lie in one dip.
         let mut worst: Vec<_> = worst.into_iter().step_by(2).take(DESCENTS).collect();
         for round in 0..DESCENT_ROUNDS {
             let reach = 0.4 * 0.7f64.powi(round);

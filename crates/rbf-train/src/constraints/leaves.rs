@@ -11,7 +11,7 @@ use rbf_place::ColumnStatistics;
 pub struct Leaves {
     /// Each reads only inputs, and has no activation or limit of its output.
     blocks: Vec<(String, Vec<usize>, Block)>,
-    /// What is then done to their sum.
+    /// The activation that is applied to the sum of the blocks.
     pub activation: Activation,
     clip: Option<Vec<[f64; 2]>>,
     /// The range of each input. Blocks that have limits all have these, so nothing changes beyond them.
@@ -106,7 +106,7 @@ impl Leaves {
         }))
     }
 
-    /// The same within a smaller region, unless it has no limits.
+    /// The same model over a smaller region. Blocks that have input limits get the new ones.
     pub fn within(mut self, region: Vec<[f64; 2]>) -> Result<Self, Error> {
         self.units
             .iter_mut()
@@ -122,7 +122,8 @@ impl Leaves {
         Ok(self)
     }
 
-    /// The same with further bumps of weight 0 all over the box, to bend it where its own cannot.
+    /// The same model with extra bumps of weight 0 all over the box, so that a repair can bend it where
+    /// its own bumps cannot.
     pub fn enriched(mut self) -> Result<Self, Error> {
         let (sources, units): (Vec<usize>, Vec<Unit>) =
             self.units.iter().enumerate().filter_map(|(j, unit)| Some((j, (*unit)?))).unzip();
@@ -146,7 +147,7 @@ impl Leaves {
         Ok(self)
     }
 
-    /// The sum alone.
+    /// The sum of the blocks, without the activation and the output limits.
     pub fn sum(&self) -> Result<Model, Error> {
         let model = |(name, sources, block): &(String, Vec<usize>, Block)| {
             Model::of_node(Node::new(name, sources.clone(), block.clone()), self.region.len())
@@ -169,7 +170,7 @@ impl Leaves {
         self.blocks.iter().map(|block| own(&block.2)).collect()
     }
 
-    /// The same blocks, with these added to their weights.
+    /// The same blocks, with `changes` added to their weights.
     pub fn shifted(&self, changes: impl IntoIterator<Item = f64>) -> Result<Self, Error> {
         let (mut shifted, mut changes) = (self.clone(), changes.into_iter());
         for (_, _, block) in &mut shifted.blocks {
@@ -182,8 +183,8 @@ impl Leaves {
         Ok(shifted)
     }
 
-    /// What each weight is multiplied by, with a row for each point; or the slope of that `along`
-    /// an input. `columns` has one for each input.
+    /// The design matrix, with a row for each point and a column for each weight; or its derivative
+    /// `along` an input. `columns` holds the points, as one column for each input.
     pub fn design(&self, columns: &[Vec<f64>], along: Option<usize>) -> Result<Mat<f64>, Error> {
         let (rows, mut all) = (columns[0].len(), Mat::zeros(columns[0].len(), 0));
         for (_, sources, block) in &self.blocks {
@@ -209,13 +210,13 @@ impl Leaves {
         Ok(all)
     }
 
-    /// The slope of their sum along an input at each point.
+    /// The slope of the blocks' sum along an input at each point.
     pub fn slopes_along(&self, input: usize, columns: &[Vec<f64>]) -> Result<Vec<f64>, Error> {
         let (mut slopes, ones) = (vec![0.0; columns[0].len()], vec![1.0; columns[0].len()]);
         for (_, sources, block) in &self.blocks {
             let Some(j) = sources.iter().position(|&source| source == input) else { continue };
             let own: Vec<&[f64]> = sources.iter().map(|&source| &columns[source][..]).collect();
-            // On a limit, the slope that counts is that from within.
+            // The input limits are removed, so that a point on a limit gets the slope from inside the box.
             let kernel =
                 BlockSpec { input_limits: None, ..block.clone().into_spec() }.check()?.kernel()?;
             let mut passed = vec![0.0; ones.len() * own.len()];
@@ -234,8 +235,8 @@ impl Leaves {
     }
 }
 
-/// Turns a block's design rows into their slopes along its input `j`. A difference would lose the
-/// digits that cancelling weights need.
+/// Turns a block's design rows into their slopes along its input `j`. A finite difference would lose
+/// the digits that cancelling weights need.
 fn differentiate(block: &Block, columns: &[&[f64]], j: usize, design: &mut Matrix) {
     let (count, dim, centers) = (block.center_count(), columns.len(), block.rotated_centers());
     let identity = Matrix::from_fn(dim, dim, |a, b| f64::from(a == b));
@@ -273,7 +274,7 @@ fn spanning(warp: Option<Warp>, range: [f64; 2]) -> Option<Unit> {
     (high > low).then_some(Unit { mean: low, std: high - low, ..plain })
 }
 
-/// In the order of the design row.
+/// A block's weights, in the order of its design row.
 fn weights_mut(spec: &mut BlockSpec, with_bias: bool) -> impl Iterator<Item = &mut f64> {
     let linear = spec.linear_weights.iter_mut().flat_map(Matrix::values_mut);
     spec.output_weights

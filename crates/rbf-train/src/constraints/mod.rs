@@ -12,17 +12,17 @@ use crate::model::Model;
 use crate::{Dataset, Error};
 use rbf_core::{Constraint, Guarantee};
 
-/// An open end of the limits. It is beyond any measurement, and within the range of f32.
+/// Stands for a limit that is not set. It is beyond any measurement, and within the range of f32.
 const OPEN: f64 = 1e38;
 
 /// Rules for every output of a model. For two classes, they are for the probability of the second.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Constraints {
-    /// The inputs along which it never falls.
+    /// The inputs along which the output never falls.
     pub rises: Vec<usize>,
-    /// The inputs along which it never rises.
+    /// The inputs along which the output never rises.
     pub falls: Vec<usize>,
-    /// The least and the greatest that it may be.
+    /// The least and the greatest value that the output may take.
     pub limits: [Option<f64>; 2],
 }
 
@@ -91,7 +91,7 @@ impl Constraints {
         })
     }
 
-    /// The record for one output. `boxes` has the work of each direction's proof.
+    /// The guarantees to record for one output. `boxes` has the number of boxes in each direction's proof.
     pub(crate) fn guarantees(&self, output: usize, boxes: &[usize]) -> Vec<Guarantee> {
         let direction = |((input, sign), &boxes): ((usize, f64), &usize)| {
             (if sign > 0.0 { Constraint::Rises(input) } else { Constraint::Falls(input) }, boxes)

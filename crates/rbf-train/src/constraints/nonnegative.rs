@@ -4,10 +4,11 @@ use crate::Error;
 use faer::linalg::solvers::Solve;
 use faer::{Col, ColRef, Mat, MatRef, Side};
 
-/// Moves `x` to the least `x' gram x / 2 - rhs' x`, where `gram` is positive definite. The unknowns
-/// that `is_bounded` names are not negative, at the start and ever after.
+/// Moves `x` to the minimum of `x' gram x / 2 - rhs' x`, where `gram` is positive definite. The
+/// unknowns that `is_bounded` names must not be negative at the start, and never become so.
 ///
-/// It is the active-set method of Lawson and Hanson, but frees all unknowns that pull at once.
+/// It is the active-set method of Lawson and Hanson, but each round frees every unknown that the
+/// gradient would raise from zero, and not just one.
 pub fn solve_nonnegative(
     gram: MatRef<'_, f64>,
     rhs: ColRef<'_, f64>,
@@ -21,7 +22,7 @@ pub fn solve_nonnegative(
             let part = Mat::from_fn(free.len(), free.len(), |a, b| gram[(free[a], free[b])]);
             let factor = part.llt(Side::Lower).map_err(|_| Error::NotFinite)?;
             let goal = factor.solve(Col::from_fn(free.len(), |at| rhs[free[at]]));
-            // The share of the way at which each unknown would reach zero.
+            // The share of the step to `goal` at which each unknown would reach zero, or 2 if it would not.
             let reach = |(&i, &goal): (&usize, &f64)| {
                 if is_bounded(i) && goal < 0.0 { x[i] / (x[i] - goal) } else { 2.0 }
             };

@@ -1,4 +1,4 @@
-//! The nearest weights under which a model is proven to keep its directions.
+//! The nearest weights under which a model is proven to rise or fall as its constraints ask.
 //!
 //! A model's weights are a least-squares fit, so the nearest ones on the same rows are the
 //! least-squares fit under the constraints. Those are imposed at counterexamples, round by round.
@@ -20,22 +20,23 @@ pub struct Repair<'a> {
     pub constraints: &'a Constraints,
     /// The rows that the model was fitted to.
     pub data: &'a Dataset<'a>,
-    /// Its RMSE on new rows, unless it gives a logit.
+    /// The model's RMSE on new rows, or `None` if it gives a logit.
     pub rmse: Option<f64>,
-    /// Whether it may get further bumps.
+    /// Whether the repair may add bumps to the model.
     pub enriches: bool,
     pub monitor: Monitor<'a>,
 }
 
 pub struct Proven {
     pub model: Model,
-    /// The work of each direction's proof.
+    /// The number of boxes in each direction's proof.
     pub boxes: Vec<usize>,
-    /// The mean square by which its sum had to change, over that of its error. `None` if the weights stayed.
+    /// The mean squared change that the repair made before the activation, over the model's mean
+    /// squared error. `None` if no weight had to change.
     pub cost: Option<f64>,
 }
 
-/// One direction, and what has been learned of it.
+/// One input that must rise or fall, and the counterexamples found for it so far.
 struct Watch {
     input: usize,
     sign: f64,
@@ -45,7 +46,7 @@ struct Watch {
     random: Xoshiro256PlusPlus,
 }
 
-/// The slope at one point, as a linear function of the whitened change of the weights.
+/// A cutting plane: the slope at one counterexample, as a linear function of the whitened weight change.
 struct Cut {
     point: Point,
     /// Of length 1. The slope is `before + length * normal . change`.
@@ -138,11 +139,13 @@ impl Repair<'_> {
         Ok(None)
     }
 
-    /// The work of each direction's proof; or the first direction that has none, and any counterexample.
+    /// The number of boxes in each direction's proof; or else the index of the first direction that is
+    /// not proven, with a counterexample if one was found.
     #[expect(clippy::type_complexity, reason = "a plain either")]
     fn prove(&self, leaves: &Leaves) -> Result<Result<Vec<usize>, (usize, Option<Point>)>, Error> {
         use Activation::{Gelu, Hardswish, Mish, Silu};
-        // An activation that only rises changes no sign, and would only hide a wrong one on its flat parts.
+        // A monotone activation is left out of the proof: it changes no slope's sign, and its flat
+        // parts could hide a wrong one.
         let turns = matches!(leaves.activation, Gelu | Hardswish | Mish | Silu);
         let (network, mut boxes) =
             (if turns { leaves.model() } else { leaves.sum() }?.network()?, Vec::new());
@@ -171,8 +174,8 @@ impl Repair<'_> {
         Ok(Ok(boxes))
     }
 
-    /// The triangle `R` for which `|R change|^2` is what a change of the weights costs: its mean
-    /// square on the rows, a little of that all over the box, and a prior on its size.
+    /// The upper triangular `R` for which `|R change|^2` is what a change of the weights costs: its
+    /// mean square on the rows, a little of that all over the box, and a prior on its size.
     fn metric_root(
         &self,
         free: &Leaves,
@@ -246,7 +249,7 @@ fn least_change(watches: &mut [Watch], len: usize) -> Result<Col<f64>, Error> {
         cuts.extend(own.iter_mut().map(|cut| ((*margin - cut.before) / cut.length, cut)));
     }
     let normals = Mat::from_fn(len, cuts.len(), |j, at| cuts[at].1.normal[j]);
-    // Cuts at near points are nearly the same, so each may give way by a trace.
+    // Cuts at nearby points are nearly equal, so a tiny ridge keeps the matrix positive definite.
     let gram =
         normals.transpose() * &normals + Mat::<f64>::identity(cuts.len(), cuts.len()) * 1e-11;
     let mut multipliers: Vec<f64> = cuts.iter().map(|cut| cut.1.multiplier).collect();

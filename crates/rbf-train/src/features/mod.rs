@@ -1,4 +1,5 @@
-//! From categories and gaps to the plain numbers that learners take, and from their model back.
+//! Encodes categories and missing values ("gaps") as the plain numbers that learners take, and makes
+//! the learners' model take the table's own inputs.
 
 mod places;
 
@@ -15,11 +16,12 @@ use std::collections::HashSet;
 /// The values of each feature, for all rows of the columns that a data set was made from.
 pub type FeatureColumns<'a> = Vec<Cow<'a, [f64]>>;
 
-/// So many rows give a median.
+/// The most values that a median for filling gaps is taken from.
 const SAMPLE: usize = 10_000;
 
-/// The numbers that stand for a table's inputs. A plain input is its own; one with gaps is its
-/// value or its median, and a flag; a category is the place of its level.
+/// The numbers that stand for a table's inputs. A plain input stands for itself. One with gaps becomes
+/// its value, or its median where missing, and a flag. A category becomes its level's "place": a
+/// one-hot or target encoding.
 #[derive(Clone, Debug)]
 pub struct Features {
     inputs: Vec<Input>,
@@ -38,16 +40,17 @@ struct Feature {
 }
 
 impl Features {
-    /// A level is pooled with the other rare ones unless it has this many of a table's `rows`. Such
-    /// levels should come last among an input's.
+    /// The rows that a level needs, in a table of `rows` rows, not to be pooled with the other rare
+    /// ones. Rare levels should come last among an input's levels.
     pub fn fewest_rows_of_level(rows: usize) -> usize {
         places::fewest_rows(rows)
     }
 
     /// Learns the features of `data`, whose `inputs` say which are categories and may be missing. It
-    /// also returns their columns to train on, in which no row's place owes much to its own target.
+    /// also returns their columns to train on, which are cross-fitted where a row's own target would
+    /// leak into its encoding.
     ///
-    /// With `max_parameters`, the features take no more than half of those.
+    /// With `max_parameters`, the encoders take no more than half of those parameters.
     pub fn learn<'a>(
         data: &Dataset<'a>,
         inputs: Vec<Input>,
@@ -102,7 +105,7 @@ impl Features {
             }
         }
 
-        // The largest encoders go first where they do not fit, but one input always stays.
+        // If the encoders exceed their budget, the inputs with the largest are dropped, but one always stays.
         let size =
             |j: &usize| encoders[*j].as_ref().map_or(0, |node| node.operation.parameter_count());
         let mut dropped: Vec<usize> = (0..inputs.len()).collect();
@@ -144,7 +147,7 @@ impl Features {
             let mut names = encoders[input]
                 .as_ref()
                 .map_or(vec![inputs[input].name.clone()], Node::output_names);
-            // No training row has an unseen level.
+            // A category's last output flags an unseen level. No training row has one, so it is no feature.
             names.truncate(names.len() - usize::from(inputs[input].levels().is_some()));
             for (output, mut name) in names.into_iter().enumerate() {
                 while name != inputs[input].name && !taken.insert(name.clone()) {
@@ -156,18 +159,19 @@ impl Features {
         Self { inputs, encoders, features, has_replicates: false }
     }
 
-    /// How many numbers they add to a model, at most.
+    /// The most parameters that the encoders add to a model.
     pub fn parameter_count(&self) -> usize {
         self.encoders.iter().flatten().map(|node| node.operation.parameter_count()).sum()
     }
 
-    /// The input whose own number a feature is, if it is one.
+    /// The numeric input whose value a feature holds. `None` for a category's feature or a gap's flag.
     pub fn number_behind(&self, feature: usize) -> Option<usize> {
         let &Feature { input, output, .. } = self.features.get(feature)?;
         (output == 0 && self.inputs[input].levels().is_none()).then_some(input)
     }
 
-    /// The feature that is an input's own number, unless it is a category or had no room.
+    /// The feature that holds an input's value. `None` for a category, or an input dropped to save
+    /// parameters.
     pub fn number_of(&self, input: usize) -> Option<usize> {
         (0..self.features.len()).find(|&feature| self.number_behind(feature) == Some(input))
     }

@@ -1,7 +1,7 @@
-//! A place for each level of a category.
+//! Encodes each level of a category as a short vector, its "place".
 //!
-//! A few levels get a corner each. With more, a level's place says how its rows differ from a pilot
-//! model of the other inputs: by their mean, and by their slopes where those differ too.
+//! A few levels are one-hot encoded. More are target encoded: a level's place says how its rows differ
+//! from a pilot model of the other inputs, by their mean, and by their slopes where those differ too.
 
 use crate::encoding::mean_weight;
 use crate::study::{mix, pilot_outputs, row_hashes};
@@ -63,12 +63,13 @@ impl Groups {
     }
 }
 
-/// A level of a table with so many rows is pooled, unless it has at least this many.
+/// The rows that a level needs, in a table of `rows` rows, not to be pooled with the other rare ones.
 pub fn fewest_rows(rows: usize) -> usize {
     (rows / TABLE_ROWS_PER_ROW).clamp(2, FEWEST_ROWS)
 }
 
-/// A corner for each level, if they are few. The commonest is the origin, and the pooled place is their mean.
+/// A one-hot encoding, or `None` if the levels are too many. The commonest level is all zeros, and rare
+/// ones get the mean of the others' codes.
 pub fn one_hot(data: &Dataset<'_>, at: usize, input: &Input) -> Option<Lookup> {
     let groups = Groups::new(data, at, input);
     let mut corners: Vec<usize> = (0..groups.sizes.len())
@@ -103,7 +104,7 @@ pub fn learn(
     });
     let Pilot { mut left, mut probes } = Pilot::new(data, numbers)?;
 
-    // Backfitting: each category's means are taken of what the others leave.
+    // Backfitting: each category's means are fitted to the residual that the other categories leave.
     let mut means = vec![vec![Vec::new(); left.len()]; groups.len()];
     for at in (0..groups.len()).cycle().take(3 * groups.len()) {
         for (left, means) in left.iter_mut().zip(&mut means[at]) {
@@ -115,7 +116,8 @@ pub fn learn(
             left.iter_mut().zip(of_row).for_each(|(left, &group)| *left -= means[group]);
         }
     }
-    // A level may also change what another category does.
+    // Categories may interact, so each one's effect is also a signal along which the others' slopes are
+    // tested.
     let own_probes = probes.len();
     probes.extend(groups.iter().zip(&means).map(|(groups, means)| {
         standardized(&groups.of_row.iter().map(|&group| means[0][group]).collect::<Vec<_>>())
@@ -155,7 +157,7 @@ fn fold_keys(data: &Dataset<'_>) -> Vec<u64> {
     match data.groups() {
         Some(groups) => groups.iter().map(mixed).collect(),
         None if data.has_replicates() => (0..data.len() as u64).map(mix).collect(),
-        // Unlike a number, a class is often equal by chance, so it tells no copies apart.
+        // Unlike a numeric target, a class is often equal by chance, so only the inputs identify a copy.
         None if data.class_count().is_some() => row_hashes(data),
         None => row_hashes(data)
             .into_iter()
@@ -170,9 +172,9 @@ fn standardized(values: &[f64]) -> Vec<f64> {
 }
 
 struct Pilot {
-    /// What it leaves of each target.
+    /// The pilot model's standardized residual for each target.
     left: Vec<Vec<f64>>,
-    /// Its first output and its inputs, standardized.
+    /// The pilot model's first output and its inputs, standardized. Levels' slopes are taken along these.
     probes: Vec<Vec<f64>>,
 }
 
@@ -215,7 +217,7 @@ impl Pilot {
     }
 }
 
-/// No value lies farther outside the bulk than the bulk is wide.
+/// Clamps outliers to at most one bulk's width beyond the bulk, which is from the 2% to the 98% quantile.
 fn without_glitches(values: &[f64]) -> Vec<f64> {
     let mut sorted = values.to_vec();
     sorted.par_sort_unstable_by(f64::total_cmp);
@@ -226,13 +228,14 @@ fn without_glitches(values: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// One coordinate of the places: the mean of a score in each group, shrunk as far as it may be chance.
+/// One coordinate of the places: the mean of a score in each group, shrunk towards zero the more it may
+/// be due to chance.
 struct Dimension {
     scores: Vec<f64>,
     places: Vec<f64>,
     /// The weight of the prior, in rows.
     prior: f64,
-    /// Chi-squared.
+    /// How much the groups' means differ, as a chi-squared statistic.
     explained: f64,
 }
 
@@ -277,8 +280,8 @@ impl Dimension {
     }
 }
 
-/// The mixes of these scores whose means differ most among the groups, in ways that the `earlier`
-/// dimensions do not. If there are none of those, at least one is returned.
+/// The linear combinations of `scores` whose means differ most among the groups, in ways that the
+/// `earlier` dimensions do not. If `earlier` is empty, at least one is returned.
 fn directions(
     groups: &Groups,
     mut scores: Vec<Vec<f64>>,

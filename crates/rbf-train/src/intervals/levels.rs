@@ -4,7 +4,8 @@ use crate::tuning::intervals::BEND_ROWS;
 use crate::{Dataset, Error};
 use rbf_core::{Activation, BlockSpec, Matrix, Network, NetworkSpec, Node};
 
-/// Two bumps, each a quarter of its gap wide, add up to less than this on the level between them.
+/// Subtracted from the bumps between the levels, so that nothing is added on a level itself. There, two
+/// neighbouring bumps, each a quarter of its gap wide, add up to less than this.
 const AT_LEVELS: f64 = 0.3;
 
 /// Widens each interval between the levels of these inputs, by how far the model bends away from

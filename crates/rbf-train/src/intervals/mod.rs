@@ -10,7 +10,7 @@ use noise::Noise;
 use rayon::prelude::*;
 use rbf_core::{LossFunction, Network, NetworkSpec, PredictionInterval};
 
-/// What some models miss some rows by.
+/// The absolute errors of one model or several on some rows, gathered to calibrate intervals.
 #[derive(Default)]
 pub struct Misses {
     inputs: Vec<Vec<f64>>,
@@ -18,7 +18,7 @@ pub struct Misses {
     outputs: Vec<Vec<f64>>,
     sizes: Vec<Vec<f64>>,
     weights: Vec<f64>,
-    /// Rows of different units are independent.
+    /// Each row's validation unit. Rows of different units are independent.
     units: Vec<usize>,
     roles: Vec<Role>,
 }
@@ -26,14 +26,15 @@ pub struct Misses {
 /// What a row's error may be used for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// The model was fitted to it or steered by it. It tells where errors are large, but not how large.
+    /// The row was used to fit the model or to steer its training. Its error tells where errors are
+    /// large, but not how large.
     Seen,
-    /// It tells both.
+    /// The row was held out. Its error tells both where errors are large and how large.
     HeldOut,
 }
 
 impl Misses {
-    /// Takes in the errors of `network` on `rows`. `unit_of` gives a row's unit from its place among those.
+    /// Takes in the errors of `network` on `rows`. `unit_of` gives a row's unit from its index in `rows`.
     pub fn add(
         &mut self,
         network: &Network,
@@ -63,7 +64,7 @@ impl Misses {
 
     /// The interval of each target, for a model that reads the inputs which `is_read` says.
     ///
-    /// `flattery` is how much larger new errors will be than these.
+    /// `flattery` is the factor by which errors on new rows are expected to exceed these.
     pub fn calibrate(
         &self,
         is_read: &(dyn Fn(usize) -> bool + Sync),
@@ -94,7 +95,8 @@ impl Misses {
         let noise =
             Noise::fit(axes.iter().chain(&own).collect(), &sizes, &self.weights, &self.units)?;
 
-        // The noise model has seen these rows too, and each of its terms flatters it a little.
+        // The noise model was fitted to these rows too, so each of its terms makes the scores a little
+        // too small.
         let factor = flattery * (1.0 + 2.0 * noise.term_count() as f64 / sizes.len() as f64);
         let held_rows = (0..sizes.len()).filter(|&row| self.roles[row] == Role::HeldOut);
         let score = |row: usize| (factor * sizes[row] / noise.levels[row], self.weights[row]);

@@ -1,7 +1,7 @@
 //! How the size of an error changes along the inputs and along the output.
 //!
-//! Its logarithm is a sum of slopes and bumps along single signals. They are taken one by one, for
-//! as long as the next is no chance, and weighted by gamma regression.
+//! The logarithm of that size is a sum of slopes and bumps along single signals. Terms are added one by
+//! one while the next is statistically significant, and weighted by gamma regression.
 
 use crate::tuning::intervals::*;
 use crate::tuning::validation::UNITS;
@@ -16,7 +16,7 @@ const BINS: usize = 128;
 
 /// A signal that the noise may follow, with its bulk scaled to lie from 0 to 1.
 pub struct Axis {
-    /// `None` is the output.
+    /// The input that this axis follows, or `None` for the model's output.
     input: Option<usize>,
     unit: Unit,
     limits: [f64; 2],
@@ -103,7 +103,7 @@ impl Noise {
             logs: vec![0.0; sizes.len()],
         };
         let atoms = Atom::all();
-        // The best of so many atoms reaches about this much by chance.
+        // The best of all candidate terms reaches about this chi-squared by chance.
         let threshold = 2.0 * ((atoms.len() * axes.len()).max(2) as f64).ln();
         while regression.terms.len() < MOST_TERMS.min(sizes.len() / ROWS_PER_TERM) {
             let pulls = regression.pulls();
@@ -138,7 +138,7 @@ impl Noise {
         self.terms
     }
 
-    /// Adds it to the auxiliary nodes, as the noise of one output, and returns its signal.
+    /// Adds the noise model to the auxiliary nodes, as the noise of one output, and returns its signal.
     pub fn wire(self, spec: &mut NetworkSpec, output: usize) -> Result<usize, Error> {
         let (name, own) = (spec.outputs[output].name.clone(), spec.outputs[output].signal);
         let mut sources = Vec::new();
@@ -166,7 +166,7 @@ impl Noise {
     }
 }
 
-/// The term that the rows pull at most, for its size.
+/// The candidate term with the largest score statistic: its squared gradient over that gradient's variance.
 fn strongest(
     axes: &[&Axis],
     atoms: &[(Atom, [f64; BINS])],
@@ -187,7 +187,8 @@ fn strongest(
                     .map(|(value, bin)| (value - mean).powi(power) * bin[power as usize - 1])
                     .sum::<f64>()
             });
-            // A slope is the smallest term, and goes on at the ends, where a bump turns back.
+            // A slope is favoured: it has the fewest parameters, and keeps its trend at the ends, where
+            // a bump turns back.
             let gain =
                 sum * sum / (chance + 1e-18) * if *atom == Atom::Slope { SLOPE_BONUS } else { 1.0 };
             best = if gain > best.0 { (gain, Some((at, *atom, mean, table))) } else { best };
@@ -239,7 +240,8 @@ struct Regression<'a> {
 }
 
 impl Regression<'_> {
-    /// How each row would have its logarithm changed. One wild row pulls only so far.
+    /// The gradient of the log-likelihood over each row's entry of `logs`, capped so that one outlier
+    /// cannot dominate.
     fn pulls(&self) -> Vec<f64> {
         let pull = |(size, log): (&f64, &f64)| (size * (-log).exp()).min(HARDEST_PULL);
         let pulls: Vec<f64> = self.sizes.iter().zip(&self.logs).map(pull).collect();
@@ -247,7 +249,7 @@ impl Regression<'_> {
         pulls.iter().zip(self.shares).map(|(pull, share)| (pull / mean - 1.0) * share).collect()
     }
 
-    /// Fisher scoring, whose matrix does not change from step to step.
+    /// Adds a term and refits all weights by Fisher scoring, whose matrix does not change from step to step.
     fn add(&mut self, term: Term) -> Result<(), Error> {
         self.terms.push(term);
         self.weights.push(0.0);
@@ -262,7 +264,7 @@ impl Regression<'_> {
             let step =
                 factor.solve(Col::from_fn(count, |at| slopes[at] - RIDGE * self.weights[at + 1]));
             let change = &design * &step;
-            // The steps are made for small changes, and would overshoot on large ones.
+            // Fisher steps overshoot when they are large, so no row's logarithm may change by more than 1.
             let share = 1.0 / change.norm_max().max(1.0);
             self.weights[1..]
                 .iter_mut()

@@ -23,7 +23,7 @@ impl History {
         Self { pairs: VecDeque::new(), spare: Pair::default(), size, curvature_eps }
     }
 
-    /// Keeps the pair between two points, unless the guard rejects it.
+    /// Keeps the pair between two points, unless the curvature test (`curvature_eps`) rejects it.
     pub fn remember(&mut self, from: &Point, to: &Point) -> bool {
         let pair = &mut self.spare;
         pair.step.clear();
@@ -45,7 +45,7 @@ impl History {
         self.pairs.drain(..).count() > 0
     }
 
-    /// The two-loop recursion. With no pairs it is one unit down the gradient.
+    /// The two-loop recursion. With no pairs the direction is one unit down the gradient.
     pub fn direction(&mut self, gradient: &[f64], direction: &mut [f64]) {
         let add = |to: &mut [f64], factor: f64, term: &[f64]| {
             to.iter_mut().zip(term).for_each(|(sum, term)| *sum += factor * term);

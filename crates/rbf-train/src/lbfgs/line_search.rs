@@ -1,8 +1,8 @@
 use super::{Objective, Point, Summary, dot};
 
-/// A step must gain this share of what the slope promises.
+/// The Armijo condition: a step must gain this share of the decrease that the slope predicts.
 const SUFFICIENT_GAIN: f64 = 1e-4;
-/// A step after which the slope is still this steep was too timid.
+/// The Wolfe curvature condition: a step is too short if this share of the starting slope is still left.
 const STILL_STEEP: f64 = 0.9;
 const MOST_TRIALS: usize = 20;
 

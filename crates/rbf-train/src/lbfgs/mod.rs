@@ -1,4 +1,4 @@
-//! L-BFGS with a line search and two guards, for any objective.
+//! L-BFGS for any objective, with a line search, a cap on the step and a test of each pair's curvature.
 
 mod history;
 mod line_search;
@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 
 /// A function to minimize. Any `FnMut(&[f64], &mut [f64]) -> f64` is one.
 pub trait Objective {
-    /// Returns the value at `x` and writes the gradient there. NaN means "not here".
+    /// Returns the value at `x` and writes the gradient there. NaN means that `x` is outside the domain.
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> f64;
 
     /// Told of the start (iteration 0) and of each accepted step, right after its evaluation.
@@ -32,7 +32,7 @@ impl<F: FnMut(&[f64], &mut [f64]) -> f64> Objective for F {
 pub struct LbfgsConfig {
     /// How many pairs of step and gradient change are kept.
     pub history_size: usize,
-    /// The longest update. `None` lifts the guard.
+    /// The longest update. `None` sets no limit.
     pub max_step: Option<f64>,
     /// A pair is kept only if the cosine between its two vectors is above this. `None` keeps all.
     pub curvature_eps: Option<f64>,

@@ -8,9 +8,9 @@ use std::ops::Range;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Head {
     pub link: Link,
-    /// Its places among the model's outputs.
+    /// The indices of its outputs among the model's.
     pub outputs: Range<usize>,
-    /// The place of each block among the nodes, and its factor in the sum.
+    /// The index of each block among the nodes, and its factor in the sum.
     pub terms: Vec<(usize, f64)>,
     /// The signals on the way to the outputs that have limits, and those limits.
     pub clips: Vec<(usize, [f64; 2])>,
@@ -28,7 +28,7 @@ pub enum Link {
 }
 
 impl Head {
-    /// `None` if an output comes about in any other way.
+    /// The heads of a network, or `None` if any output is not a weighted sum of blocks under a link.
     pub fn all_of(network: &Network) -> Option<Vec<Self>> {
         let graph = Graph(network.wiring().map(|(_, signals)| signals).collect(), network);
         let shown: Vec<usize> = network.outputs.iter().map(|output| output.signal).collect();
@@ -73,7 +73,7 @@ impl Head {
 struct Graph<'a>(Vec<Range<usize>>, &'a Network);
 
 impl Graph<'_> {
-    /// The nodes whose whole outputs, in order, are these signals; each with its places among those.
+    /// The nodes whose whole outputs, in order, are these signals; each with its range within `signals`.
     fn writers(&self, signals: &[usize]) -> Option<Vec<(usize, Range<usize>)>> {
         let (mut writers, mut next) = (Vec::new(), 0);
         while let Some(&signal) = signals.get(next) {

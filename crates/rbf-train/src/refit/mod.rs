@@ -11,7 +11,7 @@ use rbf_core::{
     Rows, Scratch,
 };
 
-/// So many rows' signals and design rows are held at a time.
+/// The rows whose signals and design rows are held in memory at a time.
 const TILE_ROWS: usize = 256;
 
 /// One Gauss-Newton step on the weights that a model's outputs are linear in. Centres and widths stay.
@@ -22,7 +22,7 @@ const TILE_ROWS: usize = 256;
 pub struct Refit {
     network: Network,
     heads: Vec<Head>,
-    /// For each output, the size of a weight, and the residual beyond which a row is a glitch.
+    /// For each output, the typical size of a weight, which scales the prior on its change.
     scales: Vec<f64>,
     glitch_sizes: Vec<f64>,
 }
@@ -41,11 +41,12 @@ pub struct RefitSums {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RowCounts {
-    /// So many were fitted.
+    /// The number of rows that were fitted.
     pub fitted: usize,
-    /// So many lack a target, a weight above 0, a known class or an input that the model needs.
+    /// The number of rows that lack a target, a weight above 0, a known class or an input that the
+    /// model needs.
     pub incomplete: usize,
-    /// So many are missed by far more than any row of the sample.
+    /// The number of rows left out as outliers, with a residual far above any in the sample.
     pub glitches: usize,
 }
 
@@ -253,7 +254,8 @@ impl Refit {
         sums.counts.fitted += fitted.len();
 
         for ((head, design), (sums, count)) in self.heads.iter().zip(designs).zip(&mut sums.heads) {
-            // On a limit, a small change of the weights changes nothing.
+            // Rows whose output is clipped are left out, since a small change of the weights does not
+            // move it.
             let is_free = |&row: &usize| {
                 head.clips.iter().all(|(signal, ends)| !ends.contains(&tile.signal(row, *signal)))
             };

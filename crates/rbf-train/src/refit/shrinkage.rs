@@ -4,7 +4,7 @@ use crate::Error;
 use faer::{Col, Mat, Side};
 use rbf_core::{Matrix, NormalEquations};
 
-/// Each penalty that is tried is so many times the last.
+/// Each penalty that is tried is this many times the last.
 const PENALTY_STEP: f64 = 3.0;
 /// A smaller penalty, as a share of the largest eigenvalue, would let the rounding of the sums through.
 const LEAST_PENALTY: f64 = 1e-13;
@@ -12,8 +12,8 @@ const LEAST_PENALTY: f64 = 1e-13;
 /// The change of each weight, with a row for each target. The design's last column is a constant,
 /// which is not used.
 ///
-/// The ridge penalty is the one of least Mallows's Cp, so noise alone changes little. It is at least
-/// that of a prior by which a change is about the `scale` of its target.
+/// The ridge penalty is the one with the least Mallows's Cp, so noise alone changes the weights little.
+/// It is at least that of a prior under which a change is about its target's entry of `scales`.
 pub fn shrunk_changes(
     sums: &NormalEquations,
     rows: usize,

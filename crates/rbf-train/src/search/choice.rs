@@ -10,7 +10,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub struct Choice<'t, 'a> {
     pub trial: &'t Trial<'a>,
-    /// The factor by which its RMSE flatters it, for having been the best of many on those rows.
+    /// The selection bias: the factor by which its RMSE is too low, as it was the best of many on the
+    /// same rows.
     pub luck: f64,
 }
 
@@ -24,9 +25,9 @@ pub fn choose<'t, 'a>(problem: &Problem<'_>, trials: &'t [Trial<'a>]) -> Option<
         return Some(Choice { trial, luck: 1.0 });
     }
 
-    // Kriging is chosen by its likelihood, and owes nothing to the folds. A log has so few
-    // independent stretches that there only the plane is trusted so far. A table that is large enough
-    // for one split needs neither.
+    // The incumbent is the model that others must beat by a margin. That is kriging where possible, since it
+    // is tuned by likelihood and cannot have overfitted the folds. A log has so few independent stretches
+    // that there it is the linear model. A table that is large enough for one split needs no incumbent.
     let of_kind = |learner| {
         best(problem, allowed.iter().copied().filter(|trial| trial.attempt.learner == learner))
     };
@@ -49,7 +50,7 @@ pub fn choose<'t, 'a>(problem: &Problem<'_>, trials: &'t [Trial<'a>]) -> Option<
     };
     let margins: Vec<f64> = allowed.iter().map(|trial| MARGIN * doubt(trial)).collect();
 
-    // How often each unit counts.
+    // The winner when each validation unit is counted as often as `counts` says.
     let winner = |counts: &[f64]| {
         let total: f64 = problem
             .judge
@@ -103,7 +104,8 @@ pub fn best<'t, 'a>(
     trials.min_by(|a, b| loss(a).total_cmp(&loss(b)))
 }
 
-/// The mean of the best model and the one of another kind that suits it best. Two that err differently can earn their size.
+/// The average of the best nonlinear model and the one of another kind that complements it best. If the
+/// two make different errors, the average can be worth its larger size.
 pub fn averages<'a>(
     problem: &'a Problem<'a>,
     trials: &[Trial<'a>],

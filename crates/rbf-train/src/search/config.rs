@@ -35,25 +35,25 @@ rbf_core::named_choices! {
         /// The kriging learner.
         #[default]
         Kriging = "kriging",
-        /// Its trial of the target's logarithm.
+        /// Kriging's trial of the target's logarithm.
         LogTarget = "log_target",
-        /// Its trial of the inputs' logarithms.
+        /// Kriging's trial of the inputs' logarithms.
         LogInputs = "log_inputs",
-        /// Its trial of one Gaussian alone.
+        /// Kriging's trial of a covariance with one Gaussian.
         SingleGaussian = "single_gaussian",
-        /// Its sum of several.
+        /// Kriging's trial of a covariance that sums several Gaussians.
         SumOfGaussians = "sum_of_gaussians",
         /// Kriging on a sample of a larger table.
         SampledKriging = "sampled_kriging",
         /// The learner that grows neurons with moving centres.
         MovingCenters = "moving_centers",
-        /// Its plain bumps.
+        /// Unnormalized bumps in the moving-centres learner.
         PlainBumps = "plain_bumps",
-        /// Its rotated bumps.
+        /// Rotated bumps in the moving-centres learner.
         RotatedBumps = "rotated_bumps",
-        /// Its dropping of inputs that a small neuron does not need.
+        /// The dropping of inputs that a small pilot neuron does not need.
         PilotScreening = "pilot_screening",
-        /// Its longer training on exact data.
+        /// The longer training of moving centres on data with little noise.
         LowNoisePatience = "low_noise_patience",
         /// The wide neuron that is trained on small batches.
         Minibatch = "minibatch",
@@ -84,13 +84,14 @@ pub struct SearchConfig {
     pub ridge_alpha: Option<f64>,
     /// The most L-BFGS iterations of each fit.
     pub steps: Option<usize>,
-    /// If set, the model is exactly this neuron, placed and bounded as its options say, but for
-    /// the three options above and `dim`. If not, the search also warps and drops inputs, and
-    /// tries other kinds of model.
+    /// If set, the model is exactly this neuron, placed and bounded as its options say, except that
+    /// `centers`, `shape`, `normalize` and the table's number of inputs take precedence. If not, the
+    /// search also warps and drops inputs, and tries other kinds of model.
     pub neuron: Option<NeuronConfig>,
     /// Whether inputs with heavy tails are warped. `None` warps them unless `neuron` is set.
     pub warp_inputs: Option<bool>,
-    /// What an output costs against its target. Any but the squared error sets `neuron`.
+    /// What an output costs against its target. Any loss but the squared error implies a default
+    /// `neuron`, if none is set.
     pub loss: LossFunction,
     /// For `neuron`: the optimizer and its patience, and the ridge and the steps to start from.
     pub train: TrainConfig,
@@ -98,7 +99,7 @@ pub struct SearchConfig {
     pub place: PlaceOptions,
     /// The most numbers that the model may hold.
     pub max_parameters: Option<usize>,
-    /// So many of those are spent on the [features](crate::Features).
+    /// The part of `max_parameters` that is already spent on the [features](crate::Features).
     pub reserved_parameters: usize,
     /// The arithmetic that the model will run in. It is fitted and judged for that.
     pub arithmetic: Arithmetic,
@@ -142,12 +143,12 @@ pub struct Search {
 }
 
 impl Search {
-    /// The power of a mean loss that people are shown: the root of a mean square, or a log loss itself.
+    /// The exponent that turns a mean loss into the reported metric: 0.5 for an RMSE, 1 for a log loss.
     pub(super) fn power(&self) -> f64 {
         if self.has_classes { 1.0 } else { 0.5 }
     }
 
-    /// What ranks models: the lower the better.
+    /// The logarithm of the reported error plus a penalty for size. It ranks models: the lower the better.
     pub(super) fn penalized_loss(&self, mean_squared_error: f64, parameters: usize) -> f64 {
         let price =
             if self.config.effort == Effort::Thorough { THOROUGH_SIZE_PRICE } else { SIZE_PRICE };
@@ -185,7 +186,7 @@ impl Search {
         self.config.centers.is_none() && self.config.shape.is_none()
     }
 
-    /// Whether any kind of bumps may be fitted in any way.
+    /// Whether the user has left size, shape, normalization, ridge and steps all to the search.
     pub(super) fn is_wholly_free(&self) -> bool {
         let SearchConfig { normalize, ridge_alpha, steps, .. } = self.config;
         self.is_free() && normalize.is_none() && ridge_alpha.is_none() && steps.is_none()
@@ -207,20 +208,20 @@ impl Search {
         self.config.goal_rmse.is_some_and(|goal| rmse.iter().all(|&rmse| rmse <= goal))
     }
 
-    /// Whether the folds' kriged models are thinned like the one to save. That takes long, and costs
-    /// little of the error unless the size or the digits are limited.
+    /// Whether the folds' kriged models are thinned like the one to save. That takes long, and thinning
+    /// changes the error little unless the size or the precision is limited.
     pub(crate) fn thins_folds(&self) -> bool {
         self.config.max_parameters.is_some() || self.config.arithmetic != Arithmetic::F64
     }
 
-    /// The error that nothing fits into `max_parameters`.
+    /// The error to return when no model is within `max_parameters`. The smallest needs `least`.
     pub(super) fn too_tight(&self, least: usize) -> Error {
         let rule = format_args!("at least {least} for these inputs and options");
         rbf_core::Error::value("max_parameters", rule, self.config.max_parameters.unwrap_or(0))
             .into()
     }
 
-    /// The operations that one way of growing may spend on a table of this size.
+    /// The operations that growing one kind of neuron may spend on a table of this size.
     pub(super) fn budget(&self, rows: usize, inputs: usize) -> f64 {
         let cells = (rows * inputs.max(4)) as f64;
         self.config.effort.factor() * WORK * (cells / 1e5).sqrt().clamp(0.3, 10.0)
@@ -230,7 +231,7 @@ impl Search {
         (crate::tuning::kriging::MOST_ROWS as f64 * self.config.effort.factor().cbrt()) as usize
     }
 
-    /// The shapes worth trying on so many inputs.
+    /// The shapes worth trying on this number of inputs.
     pub(super) fn shapes(&self, inputs: usize) -> Vec<Shape> {
         match (self.config.shape, inputs) {
             (Some(shape), _) => vec![shape],

@@ -9,15 +9,16 @@ use crate::model::Model;
 use crate::tuning::constraints::{COSTLY, MOST_REPAIRS};
 use std::sync::Arc;
 
-/// A trial whose model to save keeps the directions, and the work of each one's proof.
+/// A trial whose final model is proven to rise or fall as asked, and the boxes in each direction's proof.
 pub struct Kept<'a> {
     pub trial: Trial<'a>,
     pub boxes: Vec<usize>,
     pub luck: f64,
 }
 
-/// The free `winner` if that keeps them as it is. Otherwise the repaired best of each kind compete
-/// with ordered curves, which keep them by their form. All that is tried is added to `attempts`.
+/// Returns the unconstrained `winner` if it already rises and falls as asked. Otherwise the repaired
+/// best of each kind compete with ordered curves, which are monotone by construction. All that is tried
+/// is added to `attempts`.
 pub fn choose<'a>(
     problem: &'a Problem<'a>,
     trials: &[Trial<'a>],
@@ -44,7 +45,8 @@ pub fn choose<'a>(
         // A plane's repair is quick and sure, so it is tried however many came before.
         let is_open = |trial: &&Trial<'_>| {
             let Attempt { learner, centers, .. } = trial.attempt;
-            // Twice the bumps can bend where the first could not.
+            // A learner gets another repair only with over twice the bumps, which can bend where fewer
+            // could not.
             let is_new =
                 tried.iter().all(|own| own.learner != learner || centers > 2 * own.centers);
             let has_turn = tried.len() < MOST_REPAIRS || learner == Learner::Linear;
@@ -61,7 +63,8 @@ pub fn choose<'a>(
     Ok(Kept { luck: choice.luck, ..kept.swap_remove(at) })
 }
 
-/// A trial repaired with its own bumps and, if that costs much, with further ones; and whether its weights had to change.
+/// A trial repaired with its own bumps and, if that costs much, with further ones; and whether its
+/// weights had to change.
 fn repairs<'a>(
     problem: &'a Problem<'a>,
     trial: &Trial<'a>,
@@ -76,7 +79,7 @@ fn repairs<'a>(
     Ok(([plain].into_iter().chain(enriched.map(|own| own.0)).collect(), cost.is_some()))
 }
 
-/// With its [cost](Proven::cost).
+/// One repair of the model `free`, with its [cost](Proven::cost). `None` if it fails or is too large.
 fn repaired<'a>(
     problem: &'a Problem<'a>,
     trial: &Trial<'a>,
@@ -95,7 +98,8 @@ fn repaired<'a>(
         repair.run(free)?.filter(|proven| problem.search.allows(proven.model.parameter_count()));
     let Some(Proven { mut model, boxes, cost }) = proven else { return Ok(None) };
 
-    // Each fold's model takes on the same change. That undoes a little of the fit to its dev rows, and so errs high.
+    // The repair's change is added to each fold's model. That undoes a little of the fit to the fold's
+    // dev rows, so the estimated error is on the high side.
     let changed = |own: &Model| {
         Model::weighted(vec![own.clone(), model.clone(), free.clone()], &[1.0, 1.0, -1.0])
     };

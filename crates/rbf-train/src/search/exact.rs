@@ -84,7 +84,8 @@ pub fn search(
 }
 
 impl ExactSearch<'_> {
-    /// The default ridge suits most data. Another can help only at either extreme.
+    /// The default ridge suits most data. A larger one is tried if the fit overfits, and a smaller one
+    /// if it is nearly exact.
     fn with_best_ridge(&mut self, best: Fitted) -> Result<Fitted, Error> {
         let loss = best.report.outcome.map_or(best.error, |outcome| outcome.loss);
         let other =

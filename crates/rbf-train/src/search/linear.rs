@@ -16,7 +16,7 @@ pub fn trials<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial
     let mut trials = vec![constant(problem, "mean", means)?];
 
     let mut sets = vec![screening::distinct_inputs(&problem.all), problem.inputs.clone()];
-    // The inputs that earn their place make a smaller plane, which may be all that a budget allows.
+    // Stepwise selection gives a smaller linear model, which may be all that `max_parameters` allows.
     let outputs = problem.all.target_count();
     let most = search.config.max_parameters.map_or(count, |most| {
         most.saturating_sub(outputs + search.config.reserved_parameters) / (2 + outputs)

@@ -52,7 +52,7 @@ struct Found {
     chosen: Attempt,
     held_out: HeldOut,
     intervals: Vec<Calibrated>,
-    /// The work of each direction's proof.
+    /// The number of boxes in the proof for each input that must rise or fall.
     boxes: Vec<usize>,
 }
 
@@ -70,7 +70,7 @@ impl Search {
         self.run_under(&Constraints::default(), data, dev, monitor)
     }
 
-    /// The same under constraints. The model is proven to keep them, and records that it is.
+    /// Like `run`, but under constraints. The model is proven to keep them, and records that it is.
     pub fn run_under<'a>(
         &self,
         constraints: &Constraints,
@@ -99,12 +99,12 @@ impl Search {
             dev.map(|dev| study.split(dev)).transpose()?.is_some_and(|split| split.dev.is_some());
         let judge = study.judge(dev.filter(|_| has_dev), LossFunction::Squared)?;
 
-        // A target of noise would spoil the bumps that it shared with a good one.
+        // Targets get separate models where possible: one that is pure noise would spoil shared bumps.
         let targets: Vec<usize> = (0..data.target_count()).collect();
         let is_shared = targets.len() > MOST_SEPARATE_TARGETS
             || config.centers.is_some()
             || config.max_parameters.is_some();
-        // A direction is mended in one output at a time, so each gets a model and a share of the budget.
+        // Monotonicity is repaired one output at a time, so each then gets a model and a share of the budget.
         let is_shared = is_shared && !constraints.has_directions();
         if let Some(most) = search.config.max_parameters.as_mut().filter(|_| !is_shared) {
             let reserved = config.reserved_parameters.min(*most);
@@ -155,7 +155,7 @@ impl Search {
             movement: model.movement,
             outcome: None,
         };
-        // Of two classes, the directions are those of the second.
+        // With two classes, the constraints apply to the second class's probability.
         for (k, output) in (0..targets.len()).zip(usize::from(spec.classes.is_some())..) {
             spec.guarantees
                 .extend(constraints.guarantees(output, &found[k.min(found.len() - 1)].boxes));
@@ -209,7 +209,8 @@ fn find<'a>(
         let networks =
             if problem.refits { Model::networks(&trial.models)? } else { vec![network.clone()] };
         let misses = study.misses(judge, &networks, targets, |_| true)?;
-        // The folds' own errors know nothing of the luck of the choice, or of thinning.
+        // The folds' errors include neither the selection bias nor the cost of thinning, so intervals
+        // are widened for both.
         let unseen = judge.errors(&networks)?.mean_square;
         let flattery =
             if problem.refits { (errors.mean_square / unseen).max(1.0).sqrt() } else { luck };

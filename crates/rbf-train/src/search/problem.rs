@@ -14,7 +14,7 @@ pub struct Problem<'a> {
     pub judge: Judge<'a>,
     /// The observations that the saved model is fitted to.
     pub all: Dataset<'a>,
-    /// Whether those include the dev rows. If not, they are the one fold's training rows.
+    /// Whether `all` includes the dev rows. If not, it is the one fold's training rows.
     pub refits: bool,
     /// All rows of a table that the observations are only a sample of.
     pub whole: Option<Dataset<'a>>,
@@ -23,10 +23,10 @@ pub struct Problem<'a> {
     pub inputs: Vec<usize>,
     /// The working units of those inputs and of the targets.
     pub encoding: Encoding,
-    /// In working units.
+    /// The limits of the outputs, in working units.
     pub limits: OutputLimits,
     first_target: usize,
-    /// Those of each fold's training rows, and then of all rows.
+    /// The input ranges of each fold's training rows, and then of all rows.
     edges: Vec<Edges>,
 }
 
@@ -42,7 +42,8 @@ pub struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Corrects its size for a part whose model to save is smaller than those of the folds.
+    /// Corrects the size of an average for a `part` of it whose final model is smaller than its folds'
+    /// models, as after thinning.
     pub fn sized_with(mut self, part: &Trial<'_>) -> Self {
         let largest = |size: fn(&Model) -> usize| part.models.iter().map(size).max().unwrap_or(0);
         let Attempt { centers, parameters, .. } = &mut self.attempt;

@@ -25,7 +25,7 @@ pub enum Learner {
         /// Whether it is trained on small batches, and not to the end.
         minibatch: bool,
     },
-    /// The mean of two models, of which one may be a mean.
+    /// The mean of two models, one of which may itself be such a mean.
     Average,
     /// Bumps along one input or two, on top of another model.
     Curves {
@@ -107,6 +107,6 @@ pub struct SearchReport {
     pub placement: Vec<PlacementReport>,
     /// How far their centres then moved.
     pub movement: Vec<MovementReport>,
-    /// How L-BFGS went for an exact neuron.
+    /// How L-BFGS went, if the user fixed the neuron with `SearchConfig::neuron`.
     pub outcome: Option<Outcome>,
 }

@@ -1,4 +1,4 @@
-//! Which inputs are worth a model's while, in time that grows with their number.
+//! Selecting the inputs that are worth modelling, in time that is linear in their number.
 
 use super::Search;
 use crate::tuning::screening::*;
@@ -29,7 +29,7 @@ pub fn distinct_inputs(data: &Dataset<'_>) -> Vec<usize> {
         categories.iter().all(|set| set.end != j + 1).then_some(())?;
         let input = data.input(j);
         let column: Vec<f32> = Unit::standardizing(&input, None).apply_all(&input);
-        // A copy may run the other way. Adding zero gives both zeros the same bits.
+        // The sign is normalized, so that a negated copy matches too. Adding zero turns -0 into 0.
         let sign = column.iter().find(|x| x.abs() > 0.1)?.signum();
         Some((column.into_iter().map(|x| (sign * x + 0.0).to_bits()).collect::<Vec<_>>(), j))
     };
@@ -42,8 +42,8 @@ pub fn distinct_inputs(data: &Dataset<'_>) -> Vec<usize> {
     if kept.is_empty() { vec![0] } else { kept }
 }
 
-/// Up to `most` inputs, each of which explains more of what the earlier ones leave, by a line or
-/// a parabola, than the best of so many inputs of noise would.
+/// Forward stepwise selection of up to `most` inputs. By a line or a parabola, each explains more of
+/// the residual than the best of as many pure-noise inputs would.
 pub fn stepwise(data: &Dataset<'_>, among: &[usize], most: usize) -> Result<Vec<usize>, Error> {
     let data = data.sample(MOST_ROWS);
     let rows = data.len();

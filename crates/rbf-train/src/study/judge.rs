@@ -16,7 +16,8 @@ pub struct Fold<'a> {
     pub dev: Dataset<'a>,
     /// Which of the study's observations `train` has.
     pub fitted: Vec<usize>,
-    /// The unit of each dev row. Units are taken to be independent of one another.
+    /// The unit of each dev row. A unit is a set of rows that is taken to be independent of the other
+    /// sets, so that their spread gives a standard error.
     pub units: Vec<usize>,
 }
 
@@ -34,14 +35,14 @@ pub struct Judge<'a> {
     classes: Option<Vec<usize>>,
     /// The weight of each unit.
     pub unit_weights: Vec<f64>,
-    /// The candidates' rounding in this counts against them.
+    /// The arithmetic that candidates are judged in, so that its rounding counts against them.
     pub arithmetic: Arithmetic,
 }
 
-/// What one candidate misses the dev rows by.
+/// One candidate's errors on the dev rows.
 #[derive(Clone)]
 pub struct Errors {
-    /// Row by row, for each target. For classes, their calibrated logits.
+    /// The residuals over each target's scale, row by row. For classes, the calibrated logits.
     misses: Arc<[f64]>,
     /// Each unit's part of the mean square, over all targets.
     pub by_unit: Vec<f64>,
@@ -119,7 +120,8 @@ impl<'a> Judge<'a> {
             }
             misses.extend(outputs);
         }
-        // A finished classifier is judged as it is.
+        // Only raw logits are calibrated. A finished classifier, which gives probabilities, is judged
+        // as it is.
         Ok(self.summed(misses.into(), networks.iter().all(|network| network.classes.is_none())))
     }
 
@@ -168,7 +170,7 @@ impl<'a> Judge<'a> {
         if self.classes.is_none() {
             return self.summed(errors.misses.iter().map(|miss| miss * factor).collect(), false);
         }
-        // A log loss stands where a mean square would.
+        // For classes, `mean_square` holds the log loss, which is scaled as a mean square would be.
         let by_unit = errors.by_unit.iter().map(|part| part * factor * factor).collect();
         Errors { by_unit, mean_square: errors.mean_square * factor * factor, ..errors.clone() }
     }

@@ -17,13 +17,14 @@ pub fn is_log(data: &Dataset<'_>) -> bool {
     let has_sorted_input = inputs().any(|input| is_sorted(&input));
     inputs().any(|input| {
         let unit = Unit::standardizing(&input, None);
-        // The mean squared change over so many rows. It is 1 between rows that are unrelated.
+        // Half the mean squared change over `lag` rows, standardized. It is 1 between unrelated rows.
         let change = |lag: usize| {
             let squares =
                 input.iter().zip(&input[lag..]).map(|(a, b)| ((b - a) / unit.std).powi(2));
             squares.sum::<f64>() / (2 * (input.len() - lag)) as f64
         };
-        // Sorting by one input also orders those that go with it, but their changes do not add up.
+        // Sorting by one input also makes correlated inputs change slowly. Unlike in a log, their
+        // change does not grow with the lag.
         change(1) < SLOW
             && (!has_sorted_input || change(1) < ADDS_UP * change(LAG))
             && !is_swept(&input)
@@ -40,7 +41,7 @@ fn is_sorted(values: &[f64]) -> bool {
     !is_constant && (values.is_sorted() || values.is_sorted_by(|a, b| a >= b))
 }
 
-/// A sweep mostly moves one way, or goes through its levels in the same turn again and again.
+/// A sweep mostly moves one way, or goes through its levels in the same order again and again.
 fn is_swept(values: &[f64]) -> bool {
     let mut stops: Vec<u64> = values.iter().map(|x| x.to_bits()).collect();
     stops.dedup();

@@ -8,8 +8,8 @@ use crate::{Dataset, Error};
 use rbf_core::Network;
 
 impl Study<'_> {
-    /// The errors of one network for each fold, on these of the targets. An interval is for a
-    /// single new row, so repeats count one by one here, and not by their mean.
+    /// The errors of one network for each fold, for the given `targets`. An interval is for a single
+    /// new row, so repeats count one by one here, and not by their mean.
     ///
     /// Only dev rows of the units that `is_unseen` passes count as held out.
     pub(crate) fn misses(
@@ -31,7 +31,7 @@ impl Study<'_> {
                 let part = rows.subset(own.iter().copied());
                 misses.add(network, judge.loss, &part, (role, most), |row| units[own[row]])?;
             }
-            // One split holds out few rows, but the fitted ones show the noise's shape as well.
+            // One split holds out few rows, but the fitted ones show just as well where the noise is large.
             if networks.len() == 1 && fold.train.len() >= super::FEWEST_TO_HOLD_OUT / 2 {
                 misses
                     .add(network, judge.loss, &fold.train, (Role::Seen, most), |row| row % UNITS)?;
@@ -57,7 +57,8 @@ impl Study<'_> {
 }
 
 impl Judge<'_> {
-    /// If one split judges a method that steers by it: the stride of the units that are kept from that method.
+    /// With a single split, every n-th dev unit is hidden from training, to calibrate the intervals on.
+    /// Returns that n, or `None` for classes, several folds or too few dev rows.
     pub(super) fn reserved_stride(&self) -> Option<usize> {
         let ([fold], [fewest, most]) = (&self.folds[..], RESERVE) else { return None };
         let mut units = fold.units.clone();

@@ -1,5 +1,5 @@
-//! What a table allows to be learned and measured: its suspect rows, its observations, and a plan
-//! for holding some of those out.
+//! Prepares a table for validation: finds its outliers ("suspects"), merges repeated rows into
+//! "observations", and plans how to hold some of those out.
 
 mod judge;
 mod logits;
@@ -25,12 +25,12 @@ use repeats::Repeats;
 rbf_core::named_choices! {
     /// What the order of a table's rows means.
     RowOrder, "row_order" {
-        /// It is told from the table.
+        /// It is detected from the table.
         #[default]
         Auto = "auto",
-        /// The rows are a log, and near ones are alike.
+        /// The rows are a log in time order, and near ones are alike.
         Time = "time",
-        /// Nothing.
+        /// The order means nothing.
         None = "none",
     }
 }
@@ -50,8 +50,8 @@ pub struct Study<'a> {
     /// The rows that the observations are made of.
     sample: Dataset<'a>,
     repeats: Option<Repeats>,
-    /// The observations in the order that they are used in, each with its place from 0 to 1. Any
-    /// range of places is fit to be held out.
+    /// The observations in the order that they are used in, each with its place from 0 to 1. A fold
+    /// holds out a range of places, and any range makes a fair dev set.
     order: Vec<(usize, f64)>,
     /// What was found.
     pub report: StudyReport,
@@ -65,7 +65,7 @@ impl<'a> Study<'a> {
         most_rows: usize,
     ) -> Result<Self, Error> {
         Dev::Fraction(0.0).split(data)?;
-        // A class is never far from the others.
+        // Outliers are not looked for among classes, since a label cannot be far from the others.
         let has_classes = data.class_count().is_some();
         let suspects = if validation.keep_outliers || has_classes {
             Vec::new()
@@ -74,7 +74,7 @@ impl<'a> Study<'a> {
         };
         let rows = data.without(&suspects);
         let sample = rows.sample(most_rows);
-        // Classes have no mean, so their repeats stay rows, and only share a place.
+        // Classes cannot be averaged, so repeats stay separate rows. They share a place, and so a fold.
         let (repeats, together) =
             if has_classes { (None, Repeats::of(&sample)) } else { (Repeats::of(&sample), None) };
         let observed = merged(&sample, repeats.as_ref());
@@ -116,8 +116,9 @@ impl<'a> Study<'a> {
     /// Trains a model by a method that stops and chooses by dev rows of its own, and measures it.
     ///
     /// `train` is told whether its model is the one that is returned. Unless `dev` is given, a table
-    /// that is cross-validated is trained once more for each fold, whose rows then judge that alone.
-    /// Of a single split, `train` does not get all dev rows: the rest calibrate the intervals.
+    /// that is cross-validated is trained once more for each fold, and that fold's held-out rows serve
+    /// only to measure the result. With a single split, `train` may not get all dev rows: the rest
+    /// calibrate the intervals.
     pub fn train_and_judge<R: Send>(
         &self,
         dev: Option<&Dev<'_>>,
@@ -214,7 +215,8 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// Sets the usual share of these observations aside. A log gives several stretches.
+    /// Sets the usual share of these observations aside. From a log, they are taken in several
+    /// stretches of time.
     fn inner_split(&self, among: &[usize]) -> Split<'_> {
         let turns = if self.report.plan == Plan::Stretches { DEV_STRETCHES } else { 1.0 };
         let place = |&at: &usize| (self.order[at].1 * turns).fract();
@@ -259,7 +261,7 @@ fn merged<'a>(sample: &Dataset<'a>, repeats: Option<&'a Repeats>) -> Dataset<'a>
     repeats.map_or(sample.clone(), |repeats| sample.with_values(&repeats.means))
 }
 
-/// An order that does not depend on the table's own. Rows with like targets get far places, so
+/// An order that does not depend on the table's own. Rows with like targets get places far apart, so
 /// that each fold has its share of high and low ones.
 fn at_random(data: &Dataset<'_>) -> Vec<(usize, f64)> {
     let (target, hashes) = (data.target(0), repeats::row_hashes(data));
@@ -270,7 +272,8 @@ fn at_random(data: &Dataset<'_>) -> Vec<(usize, f64)> {
     shuffled_order(ranked.len()).into_iter().map(placed).collect()
 }
 
-/// The same order, with the observations of each class spread evenly, so that every fold has its share of a rare one.
+/// The order of `at_random`, with the observations of each class spread evenly, so that every fold has
+/// its share of a rare one.
 fn by_class(data: &Dataset<'_>, repeats: Option<&Repeats>) -> Vec<(usize, f64)> {
     let (classes, order) = (data.target(0), at_random(data));
     let first = |row: usize| repeats.map_or(row, |repeats| repeats.first_rows[repeats.owners[row]]);
@@ -289,7 +292,7 @@ fn by_class(data: &Dataset<'_>, repeats: Option<&Repeats>) -> Vec<(usize, f64)> 
     order.into_iter().map(|(row, _)| (row, places[first(row)])).collect()
 }
 
-/// The same order, with one place for all rows of a group.
+/// The order of `at_random`, with one place for all rows of a group.
 fn by_groups(data: &Dataset<'_>, groups: &[f64]) -> Result<(Plan, Vec<(usize, f64)>), Error> {
     let mut labels = groups.to_vec();
     labels.sort_unstable_by(f64::total_cmp);

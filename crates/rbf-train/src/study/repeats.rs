@@ -47,7 +47,8 @@ impl Repeats {
 
     fn merging(data: &Dataset<'_>, owners: Vec<usize>, first_rows: Vec<usize>) -> Self {
         let (weights, target) = (data.weights(), data.target(0));
-        // Summed in an order of their own, the means do not depend on the table's.
+        // Each observation's rows are summed in order of target, so that rounding does not depend on
+        // the table's order.
         let mut rows: Vec<usize> = (0..owners.len()).collect();
         rows.par_sort_by(|&a, &b| owners[a].cmp(&owners[b]).then(target[a].total_cmp(&target[b])));
         let members: Vec<&[usize]> = rows.chunk_by(|&a, &b| owners[a] == owners[b]).collect();

@@ -1,9 +1,9 @@
 /// How rows are held out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Plan {
-    /// One by one.
+    /// Row by row, at random.
     Random,
-    /// A group at a time, of so many groups.
+    /// A whole group at a time. It holds the number of groups.
     Groups(usize),
     /// In whole stretches of time, as the table is a log.
     Stretches,
@@ -16,7 +16,8 @@ pub struct StudyReport {
     pub plan: Plan,
     /// The rows that were left out as glitches, counted from 0 in the data set.
     pub suspects: Vec<usize>,
-    /// If rows have equal or nearly equal inputs: how many rows make how many observations.
+    /// If rows have equal or nearly equal inputs: the number of rows, and of distinct observations
+    /// among them.
     pub repeated: Option<(usize, usize)>,
     /// Each input with 3 to 8 levels, and their number. No held-out row lies between them.
     pub few_levels: Vec<(usize, usize)>,
@@ -31,7 +32,7 @@ pub struct HeldOut {
     pub folds: usize,
     /// The RMSE for each target. For classes, this and the next two are of the log loss.
     pub rmse: Vec<f64>,
-    /// Its standard error.
+    /// The standard error of each `rmse`.
     pub spread: Vec<f64>,
     /// The RMSE of ridge regression on the same rows, or the log loss of logistic regression.
     pub linear_rmse: Vec<f64>,

@@ -1,5 +1,5 @@
-//! Finding glitches: rows that a stiff pilot model misses by far more than all the others, and that
-//! their neighbours do not bear out.
+//! Finding glitches: rows that a small, smooth pilot model misses by far more than all the others, and
+//! that their neighbours do not bear out.
 
 use crate::tuning::suspects::*;
 use crate::{Dataset, Dev, Error, Monitor, NeuronFit, TrainConfig, Unit};
@@ -44,7 +44,8 @@ pub fn find(data: &Dataset<'_>) -> Result<Vec<usize>, Error> {
         let is_suspect = |row: &&usize| match [&far_inputs, &far[inputs + k]]
             .map(|rows| rows.binary_search(row).is_ok())
         {
-            // An extreme cause with an extreme effect is real, unless all cells are as in a row of totals.
+            // An extreme input with an extreme target is real, unless the target is a missing-value
+            // code, or every input is extreme too, as in a row of totals.
             [true, true] => {
                 is_code(target[**row])
                     || inputs > 1
@@ -116,7 +117,7 @@ pub fn pilot_outputs(data: &Dataset<'_>, usual: &Dataset<'_>) -> Result<Vec<f64>
     if sample.len() < 4 * dim || dim > MOST_PILOT_INPUTS {
         let medians: Vec<f64> =
             (0..data.target_count()).map(|k| median(&sample.target(k)).unwrap_or(0.0)).collect();
-        // With no slope to judge a far input by, it is taken to be missed.
+        // No pilot is fitted here, so a row with a far input gets an infinite error and counts as missed.
         let mut outputs = medians.repeat(data.len());
         for row in (0..dim).flat_map(|j| far_values(&data.input(j))) {
             outputs[row * medians.len()] = f64::INFINITY;
@@ -144,7 +145,7 @@ struct Neighbourhood<'a> {
     inputs: Vec<Vec<f32>>,
     target: std::borrow::Cow<'a, [f64]>,
     missed: &'a [usize],
-    /// The middle of the targets, and the distance from it at which one is extreme.
+    /// The median of the targets, and the distance from it at which a target is extreme.
     middle: f64,
     extreme: f64,
 }

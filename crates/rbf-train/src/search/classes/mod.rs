@@ -11,14 +11,14 @@ use crate::logistic::{self, logit_count, prior_logits};
 use crate::model::Model;
 use crate::tuning::classes::*;
 
-/// The classes' shares, and logistic regression.
+/// The constant model of the classes' frequencies, and logistic regression.
 pub fn linear<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial<'a>>, Error> {
     let mut trials = vec![super::linear::constant(problem, "shares", prior_logits)?];
     trials.extend(regressions(problem, Learner::Linear, 0)?);
     Ok(trials)
 }
 
-/// The same with a curve along each input, where there are rows enough for that.
+/// Logistic regression with a curve along each input, where there are rows enough for that.
 pub fn curves<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial<'a>>, Error> {
     let weights = problem.inputs.len() * logit_count(&problem.all);
     let bumps = (problem.all.len() / (ROWS_PER_WEIGHT * weights)).min(BUMPS_PER_INPUT);

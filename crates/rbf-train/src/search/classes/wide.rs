@@ -151,7 +151,7 @@ impl Run {
         Self { adam: Adam::of_neuron(&neuron, start, RATES, plan), neuron, frame }
     }
 
-    /// Goes on to so many steps, and returns the mean of its later models.
+    /// Trains until `steps` steps are taken in all, and returns the model of the averaged parameters.
     fn advance_to(&mut self, problem: &Problem<'_>, steps: usize) -> Result<Model, Error> {
         let Self { neuron, frame, adam } = self;
         let gradient = |x: &[f64], batch: &[Range<usize>]| {

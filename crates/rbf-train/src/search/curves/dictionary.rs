@@ -11,7 +11,7 @@ pub struct Dictionary {
     bin_of_row: Vec<usize>,
     weights: Vec<f64>,
     pub candidates: Vec<Candidate>,
-    /// The bumps that were taken, made orthonormal. After the bins comes each one's share of the ridge.
+    /// The chosen bumps, made orthonormal. Each has a value for each bin, and then entries for the ridge.
     basis: Vec<Vec<f64>>,
 }
 
@@ -20,9 +20,9 @@ pub struct Candidate {
     pub place: Vec<[f64; 2]>,
     /// Its value on each bin that it reaches.
     values: Vec<(u32, f32)>,
-    /// The weighted sum of the squares of its part that the basis lacks.
+    /// The weighted squared norm of its part that is orthogonal to the basis.
     size: f64,
-    /// Its product with what is left to explain.
+    /// Its inner product with the residual.
     pull: f64,
 }
 
@@ -96,14 +96,14 @@ impl Dictionary {
         Self { inputs, bin_of_row, weights, candidates, basis: Vec::new() }
     }
 
-    /// Starts a round, with what is left to explain of each row, times its weight.
+    /// Starts a round. `left` is each row's residual times its weight.
     pub fn aim_at(&mut self, left: &[f64]) {
         let mut sums = vec![0.0; self.weights.len()];
         self.bin_of_row.iter().zip(left).for_each(|(&bin, value)| sums[bin] += value);
         self.candidates.iter_mut().for_each(|candidate| candidate.pull = candidate.product(&sums));
     }
 
-    /// The most of the squared error that a candidate explains, and its place.
+    /// The largest fall in squared error that any candidate gives, and that candidate's index.
     pub fn best(&self, penalty: f64) -> (f64, usize) {
         let gains = self
             .candidates
@@ -112,8 +112,8 @@ impl Dictionary {
         gains.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, 0))
     }
 
-    /// One step of orthogonal least squares: takes a candidate out of what is left and out of the other
-    /// candidates. Returns its height.
+    /// One step of orthogonal least squares: projects a candidate out of the residual and out of the
+    /// other candidates. Returns its weight.
     pub fn take(&mut self, at: usize, penalty: f64) -> f64 {
         let (taken, bins) = (&self.candidates[at], self.weights.len());
         let mut direction = vec![0.0; bins + self.basis.len() + 1];
@@ -154,7 +154,7 @@ impl Dictionary {
 
 impl Candidate {
     fn product(&self, sums: &[f64]) -> f64 {
-        // Four running sums hide the time that each addition takes.
+        // Four independent sums let the CPU overlap the additions.
         let (fours, rest) = self.values.as_chunks::<4>();
         let term = |&(bin, value): &(u32, f32)| sums[bin as usize] * f64::from(value);
         let lanes = fours
@@ -201,7 +201,7 @@ fn along_a_line(middles: &[Vec<f64>]) -> Vec<Vec<[f64; 2]>> {
     places
 }
 
-/// A bump over a node's rows. It is no needle, even where they all lie on one line.
+/// A bump over a tree node's rows. No width is below half the widest, even where the rows lie on one line.
 fn rounded(place: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
     let widest = place.iter().map(|place| place[1]).fold(0.0, f64::max).max(1e-3);
     place
@@ -210,7 +210,8 @@ fn rounded(place: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
         .collect()
 }
 
-/// The pairs of inputs over which `left` has clearly more structure than over either alone, the best first.
+/// The pairs of inputs over which the residual `left` has clearly more structure than over either
+/// alone, the best first.
 pub fn telling_pairs(columns: &[Vec<f64>], left: &[f64]) -> Vec<Vec<usize>> {
     let side = ((left.len() as f64 / ROWS_PER_CELL).sqrt() as usize).clamp(2, 64);
     let ranked = |column: &Vec<f64>| {
@@ -220,7 +221,8 @@ pub fn telling_pairs(columns: &[Vec<f64>], left: &[f64]) -> Vec<Vec<usize>> {
         column.iter().map(|x| cuts.partition_point(|cut| cut <= x)).collect()
     };
     let cells: Vec<Vec<usize>> = columns.par_iter().map(ranked).collect();
-    // The sum of the products of different rows in one cell, which is zero by chance, and its variance.
+    // Sums the products of different rows' residuals within each cell, and gives that sum's variance
+    // too. For pure noise, the sum is zero on average.
     let alikeness = |cell: &dyn Fn(usize) -> usize| {
         let mut sums = vec![[0.0; 4]; side * side];
         for (row, miss) in left.iter().enumerate() {

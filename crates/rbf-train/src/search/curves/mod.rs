@@ -1,5 +1,5 @@
-//! The learner of bumps along one input or two: steps, waves and maps that bumps over all inputs
-//! cannot afford. They are fitted to what the best plane, and the best neurons, leave.
+//! The learner of bumps along one input or two: steps, waves and maps that bumps over all inputs cannot
+//! afford. They are fitted to the residual of the best linear model, and to that of the best neuron.
 
 mod dictionary;
 
@@ -97,10 +97,10 @@ fn on_top_of<'a>(
 struct Curves<'a> {
     problem: &'a Problem<'a>,
     base: Model,
-    /// The inputs in working units. The target is what the base leaves.
+    /// The inputs in working units. The target is the residual of `base`.
     frame: Frame<f64>,
     dictionaries: Vec<Dictionary>,
-    /// The dictionary of each bump, and its place there.
+    /// The dictionary of each bump, and its index among that dictionary's candidates.
     bumps: Vec<(usize, usize)>,
     /// One for each bump, then each input, then the constant.
     weights: Vec<f64>,
@@ -141,7 +141,8 @@ impl<'a> Curves<'a> {
         })
     }
 
-    /// One round. Returns what its best bump explained, in squared errors of one row, or 0 if it added none.
+    /// One round. Returns what its best bump explained, over the mean squared error of one row, or 0 if
+    /// it added none.
     fn add_bumps(&mut self) -> Result<f64, Error> {
         let (rows, count) = (self.left.len(), self.bumps.len());
         let weighted: Vec<f64> = (0..rows)
@@ -172,7 +173,7 @@ impl<'a> Curves<'a> {
             first_gain = f64::max(first_gain, gain / noise);
         }
         if self.bumps.len() > count {
-            // The ridge of a prior as wide as the bumps are high.
+            // The ridge of a Gaussian prior whose variance is the mean square of the bumps' weights.
             self.penalty =
                 noise / (heights.iter().map(|h| h * h).sum::<f64>() / heights.len() as f64);
             self.solve()?;

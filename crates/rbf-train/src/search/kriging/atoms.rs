@@ -1,4 +1,4 @@
-//! A process's mean as a sum of single terms, and from there to blocks.
+//! A Gaussian process's posterior mean as a sum of single terms ("atoms"), and from there to blocks.
 
 use super::covariance::{Buffers, NARROWER};
 use super::likelihood::Process;
@@ -14,7 +14,7 @@ pub enum Atom {
     Slope {
         input: usize,
     },
-    /// A copy of the main Gaussian.
+    /// One of the covariance's Gaussians over all inputs, numbered by `copy` and centred on a row.
     Bump {
         copy: usize,
         row: usize,
@@ -33,7 +33,7 @@ pub struct Expansion {
 }
 
 impl Process {
-    /// The whole mean.
+    /// The posterior mean with all its terms, before any thinning.
     pub fn atoms(&self) -> Expansion {
         let (covariance, x) = (&self.covariance, &self.points.x);
         let mut terms = vec![(Atom::Constant, self.weights.sum())];

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rbf_core::Scratch;
 use std::f64::consts::LOG2_E;
 
-/// So many rows of the matrix are worth a thread.
+/// The rows of the covariance matrix that are worth a task on another thread.
 const ROWS_PER_TASK: usize = 160;
 /// The third Gaussian is this many times narrower than the second, and so its ninth power.
 pub const NARROWER: f64 = 3.0;
@@ -17,7 +17,8 @@ pub enum Structure {
     Plane,
     /// A plane, and one Gaussian with a width for each input.
     Single,
-    /// Those, a second Gaussian with widths of its own, a narrower copy of that, and one Gaussian along each input.
+    /// A plane, two Gaussians with widths of their own, a narrower copy of the second, and one Gaussian
+    /// along each input.
     Sum,
 }
 
@@ -69,7 +70,7 @@ impl Buffers {
     }
 }
 
-/// The value of the next narrower copy. The floor keeps it from being subnormal, which is slow.
+/// The third Gaussian's value from the second's. The floor keeps it from being subnormal, which is slow.
 #[inline(always)]
 pub fn narrower(gaussian: f64) -> f64 {
     let cube = |x: f64| x * x * x;
@@ -77,7 +78,7 @@ pub fn narrower(gaussian: f64) -> f64 {
 }
 
 impl Covariance {
-    /// At the middle of its priors.
+    /// A covariance with each hyperparameter at the middle of its prior.
     pub fn new(structure: Structure, dim: usize, drifts: bool) -> Self {
         let (widths, copies, curves) = match structure {
             Structure::Plane => (0, 0, 0),
@@ -107,7 +108,8 @@ impl Covariance {
         }
     }
 
-    /// Where the heights of the copies start, and the widths and the heights of the curves, and the drift.
+    /// The indices in `parameters` of the first Gaussian's height, the first curve's width, the first
+    /// curve's height, and the drift.
     fn starts(&self) -> [usize; 4] {
         let copies = 2 + self.widths;
         let curves = copies + self.copies;
@@ -122,12 +124,12 @@ impl Covariance {
         self.variance(0)
     }
 
-    /// Of all that a model cannot know of a new row.
+    /// The variance that no model can predict in a new row: the white noise, and a log's drift.
     pub fn noise_variance(&self) -> f64 {
         self.variance(1) + if self.drifts { self.variance(self.starts()[3]) } else { 0.0 }
     }
 
-    /// The last Gaussian is a narrower copy of the second.
+    /// One Gaussian's width along an input. The third Gaussian is a narrower copy of the second.
     pub fn width(&self, copy: usize, input: usize) -> f64 {
         self.parameters[2 + copy.min(1) * self.dim + input].exp()
             / if copy == 2 { NARROWER } else { 1.0 }
@@ -145,7 +147,7 @@ impl Covariance {
         self.variance(self.starts()[2] + input)
     }
 
-    /// The signal's variance at the origin. The constant's is 1.
+    /// The signal's variance at the origin. The constant term adds 1 to it.
     pub fn signal_variance(&self) -> f64 {
         1.0 + (0..self.copies).map(|copy| self.copy_variance(copy)).sum::<f64>()
             + (0..self.curves).map(|j| self.curve_variance(j)).sum::<f64>()
@@ -248,7 +250,7 @@ impl Covariance {
             .for_each(|part| add(gradient, 1.0, part));
     }
 
-    /// The same for the columns from the first on, in steps of the second.
+    /// Like `add_slopes`, for every `step`-th column from `first` on.
     fn add_slopes_of_rows(
         &self,
         (first, step): (usize, usize),
@@ -316,7 +318,8 @@ impl Covariance {
                     / self.variance(curve_widths + j);
             }
         }
-        // The nugget follows the heights.
+        // The nugget is a share of the signal's variance, so it adds to the gradient of the slope and
+        // each height.
         for at in [0].into_iter().chain(copies..curve_widths).chain(curve_heights..drift_at) {
             gradient[at] += 2.0 * NUGGET * self.variance(at) * trace;
         }

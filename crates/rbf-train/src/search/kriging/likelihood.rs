@@ -27,7 +27,7 @@ impl Points {
     }
 }
 
-/// A process that has seen its rows.
+/// A Gaussian process conditioned on its rows.
 pub struct Process {
     pub points: Points,
     pub covariance: Covariance,
@@ -39,7 +39,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Improves `covariance` in at most so many steps.
+    /// Improves `covariance` in at most `steps` L-BFGS iterations.
     pub fn fit(
         points: Points,
         mut covariance: Covariance,
@@ -61,7 +61,8 @@ impl Process {
             lbfgs.minimize(&mut objective, &mut parameters, steps);
         }
         objective.monitor.advance(0.0)?;
-        // Rounding may leave no factor for rows that the parameters were not fitted to. More noise mends that.
+        // The Cholesky factorization may fail by rounding on rows that the parameters were not fitted
+        // to. The noise is then raised until it succeeds.
         let more_noise = |_| {
             let solved = objective.solve(&parameters, &mut vec![0.0; parameters.len()]);
             parameters[1] += 1.0;
@@ -83,7 +84,8 @@ struct Likelihood<'a> {
 }
 
 impl Likelihood<'_> {
-    /// The factor, the weights and the cost at `parameters`. Writes the priors' part of the gradient.
+    /// The Cholesky factor, the weights and the cost at `parameters`. Writes the priors' part of the
+    /// gradient.
     fn solve(
         &mut self,
         parameters: &[f64],

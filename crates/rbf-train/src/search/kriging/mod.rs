@@ -40,7 +40,8 @@ pub fn trials<'a>(problem: &'a Problem<'a>, _: &[Trial<'a>]) -> Result<Vec<Trial
     Ok(vec![trial(problem, judged?, thinned?)?])
 }
 
-/// On a larger table with no noise, a sample that is interpolated can beat all rows that are not.
+/// Kriges a sample of a table that is too large to krige whole. With no noise, interpolating a sample
+/// can beat the other learners' fits to all rows.
 pub fn on_sample<'a>(
     problem: &'a Problem<'a>,
     earlier: &[Trial<'a>],
@@ -224,7 +225,7 @@ impl Transform {
         }
     }
 
-    /// The winner of the race, fitted further to the rows that it has not seen.
+    /// Fits the best process of the comparison further, on all rows. It was chosen on a sample.
     fn on_all_rows(&self, problem: &Problem<'_>, process: Process) -> Result<Process, Error> {
         if problem.all.len() <= RACE_ROWS[1] || problem.is_log {
             return Ok(process);
@@ -238,7 +239,7 @@ impl Transform {
         )
     }
 
-    /// The same process on each fold.
+    /// Fits the process to each fold, and measures its dev error.
     fn judged(&self, problem: &Problem<'_>, process: &Process) -> Result<Judged, Error> {
         let refits = process.points.len() <= MOST_ROWS_TO_REFIT_FOLDS || problem.is_log;
         let of_fold = |fold: &Fold<'_>| {
@@ -262,7 +263,7 @@ impl Transform {
 
     /// The model to save, and the share by which thinning raises its squared error.
     fn thinned(&self, problem: &Problem<'_>, process: &Process) -> Result<(Model, f64), Error> {
-        // The limits that the problem adds count too.
+        // The input and output limits that are added later count as parameters too.
         let size = |model: &Model| {
             model.parameter_count()
                 + 2

@@ -1,4 +1,5 @@
-//! The fewest atoms that give a process's mean to well within its own uncertainty.
+//! Thinning: finding the fewest terms ("atoms") that give a Gaussian process's mean to well within its
+//! own uncertainty.
 
 use super::atoms::{Atom, Expansion};
 use super::covariance::Buffers;
@@ -12,16 +13,17 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-/// So many columns stay in cache between two passes. The thread count does not change it, and so no result.
+/// This many columns stay in cache between two passes. It is fixed, so that results do not depend on
+/// the number of threads.
 const COLUMNS_PER_TASK: usize = 64;
 
 /// Atoms in the order that they were chosen in.
 pub struct Selection {
-    /// Their mean squared miss, over the variance of the process.
+    /// The atoms' mean squared error against the whole model, over the variance of the process.
     pub miss: f64,
     inputs: Vec<usize>,
     atoms: Vec<Atom>,
-    /// Their weighted values at the probes, and below those each one's share of the ridge.
+    /// The atoms' weighted values at the probes, above a diagonal block for the ridge.
     columns: Mat<f64>,
     target: Col<f64>,
 }
@@ -31,7 +33,7 @@ impl Selection {
         self.atoms.len()
     }
 
-    /// The best sum of so many of them.
+    /// The least-squares fit of the first `count` atoms.
     pub fn first(&self, count: usize) -> Expansion {
         let weights = self.columns.get(.., ..count).qr().solve_lstsq(&self.target);
         Expansion {
@@ -76,7 +78,8 @@ impl Probes {
             (prior - cross.row(probe).squared_norm_l2()).max(1e-15 * prior)
         };
         let variances: Vec<f64> = (0..mean.nrows()).map(variance).collect();
-        // At an exact row the variance is zero, but there is no need to be better there than near it.
+        // On noise-free data the variance at a row is zero. The floor spares the thinned model from
+        // having to be more exact there than nearby.
         let floor = VARIANCE_FLOOR[0] * rbf_place::median(&variances[rows..]).unwrap_or(0.0)
             + VARIANCE_FLOOR[1] * covariance.noise_variance();
         Self {
@@ -86,7 +89,7 @@ impl Probes {
         }
     }
 
-    /// The inputs without which the mean would be another.
+    /// The inputs that noticeably change the posterior mean.
     fn needed_inputs(&self, process: &Process, buffers: &mut Buffers) -> Vec<usize> {
         let (dim, from) = (self.x.len(), self.weights.len().saturating_sub(64));
         let is_needed = |&input: &usize| {
@@ -138,7 +141,7 @@ fn candidates(process: &Process, inputs: &[usize]) -> Vec<Atom> {
     atoms
 }
 
-/// The atoms that earn their place by the search's own measure, or `None` if it takes them all.
+/// The atoms that give the least penalized loss, or `None` if the unthinned model is better.
 pub fn select(process: &Process, search: &Search) -> Option<Selection> {
     let buffers = &mut Buffers::new();
     let probes = Probes::new(process, buffers);
@@ -150,8 +153,9 @@ pub fn select(process: &Process, search: &Search) -> Option<Selection> {
         process.atom_values(atom, &inputs, &probes.x, column, buffers);
         column.iter_mut().zip(&probes.weights).for_each(|(value, weight)| *value *= weight);
     }
-    // Weights that cancel lose digits. They cost as much as their rounding would in f32, or, where
-    // the mean is known far better than f32 could give it and f64 may be used, in a precision that can. Integers cost more.
+    // Large weights that cancel lose digits, so the ridge charges them their rounding error in f32.
+    // Where the mean is known far better than f32 could give it and f64 may be used, it charges for a
+    // finer precision. Fixed point is charged more.
     let size = values.col(0).norm_l2();
     let for_rounding = (1e-4 * (all as f64).sqrt())
         .min(1e-7 * size)
@@ -168,7 +172,8 @@ pub fn select(process: &Process, search: &Search) -> Option<Selection> {
         atoms,
     };
 
-    // Cheap curves may lead the choice astray where the widest bumps hold nearly all of the mean.
+    // Atoms are ranked by gain per parameter, which favours curves. That can fail where the widest
+    // bumps hold nearly all of the mean, so a poor result is retried with those bumps favoured.
     let mut best = thinning.cut(thinning.order(|atom| thinning.cost(atom)));
     if best.miss > POOR_THINNING && best.chosen.len() < MOST_ATOMS_TO_RETRY {
         let other = thinning.cut(
@@ -198,7 +203,7 @@ struct Thinning<'a> {
     /// Each atom at each probe, and the mean there, in units of the deviation that is allowed.
     values: Mat<f64>,
     target: Col<f64>,
-    /// Only so many probes choose atoms. The others tell how many it takes.
+    /// The first `seen` probes choose the atoms. The others are held out, to tell how many atoms to keep.
     seen: usize,
     most: usize,
     root_ridge: f64,
@@ -303,7 +308,8 @@ impl Thinning<'_> {
         )
     }
 
-    /// The first of these atoms, as many as are best on the probes that have not been seen.
+    /// Keeps the prefix of `chosen` with the least penalized loss. Its error is the worse of those on
+    /// the seen and the held-out probes.
     fn cut(&self, mut chosen: Vec<usize>) -> Cut {
         let ((columns, mut left), len) = (self.system(&chosen, self.seen), self.seen);
         let (qr, mut unseen_left) = (columns.qr(), self.target.get(len..).to_owned());

@@ -22,7 +22,7 @@ pub struct FoldModel {
     pub mean_square_weight: f64,
     /// The ridge of its last L-BFGS fit.
     pub ridge: Option<f64>,
-    /// `None` once it has been enlarged.
+    /// How its centres were placed, or `None` once more centres have been added.
     pub placement: Option<PlacementReport>,
 }
 
@@ -88,7 +88,7 @@ impl FoldModel {
             }
         };
         let mut block = last.block()?;
-        // The search saw a sample. The weights can see every row, a chunk at a time.
+        // The search saw only a sample, but the weights can be solved on every row, a chunk at a time.
         if let Some(whole) = problem.whole.as_ref().filter(|_| !problem.limits.saturated) {
             let sums = workspace
                 .encoding

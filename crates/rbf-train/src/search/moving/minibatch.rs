@@ -14,7 +14,7 @@ use rbf_core::{NeuronConfig, Shape};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A neuron to train so, and the error of the small one that it has to beat.
+/// A wide neuron to train on small batches, and the MSE of the small one that it has to beat.
 #[derive(Clone, Copy)]
 pub struct Wide {
     kind: NeuronConfig,
@@ -47,7 +47,7 @@ impl Wide {
         Some(Self { kind: NeuronConfig { centers, width: WIDTH, ..kind }, rival })
     }
 
-    /// Where the small neuron has found all that there is, the trial ends early.
+    /// Trains the wide neuron on each fold, and gives up early unless it is beating the small one.
     pub fn trial<'a>(self, workspace: &Arc<Workspace<'a>>) -> Result<Trial<'a>, Error> {
         let start = |(index, train)| {
             let model = FoldModel::placed(workspace.problem.search, self.kind, train, index)?;
@@ -68,7 +68,7 @@ pub fn refit(model: FoldModel, workspace: &Workspace<'_>, all: &Part) -> Result<
     Run::new(model, workspace, all, JUDGED_AT..1.0).advance_to(1.0)
 }
 
-/// One part of the schedule.
+/// A run of Adam over one part of the learning rate's schedule.
 struct Run<'a> {
     model: FoldModel,
     workspace: &'a Workspace<'a>,
@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
         Self { model, workspace, rows: part.single.samples(), adam, steps }
     }
 
-    /// Goes on to this share of its steps, and returns the mean of its later parameters.
+    /// Trains until `share` of this run's steps are taken, and returns the model of the averaged parameters.
     fn advance_to(&mut self, share: f64) -> Result<FoldModel, Error> {
         let Self { model, workspace, rows, adam, steps } = self;
         let gradient = |x: &[f64], batch: &[Range<usize>]| {

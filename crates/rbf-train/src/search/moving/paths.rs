@@ -37,9 +37,10 @@ struct Path<'a> {
 pub struct Paths<'a> {
     pub workspace: Arc<Workspace<'a>>,
     paths: Vec<Path<'a>>,
-    /// The centres of the last step.
+    /// The number of centres in the latest step.
     centers: usize,
-    /// The share of the budget that is theirs to spend.
+    /// The share of the budget that these paths may spend. It is halved when a wide neuron trains
+    /// beside them.
     pub share: f64,
     pub trials: Vec<Trial<'a>>,
 }
@@ -99,7 +100,8 @@ impl<'a> Paths<'a> {
             && !self.has_met_goal()
             && self.paths.iter().any(|path| path.open)
         {
-            // With little noise, every further step pays.
+            // With little noise, more training keeps lowering the error, so the budget and the
+            // iterations are raised.
             let is_exact = self.leader().is_some_and(|leader| leader.error() < LOW_NOISE_MSE)
                 && problem.search.uses(Heuristic::LowNoisePatience);
             let budget = whole * if is_exact { 1.5 } else { self.share };
@@ -114,7 +116,8 @@ impl<'a> Paths<'a> {
                 .collect::<Result<Vec<_>, _>>()?;
             self.trials.extend(trials.into_iter().flatten());
 
-            // Small neurons say little about large ones, so the margin starts wide.
+            // A path is closed once it trails the best by a margin. That margin starts wide, since
+            // small neurons say little about large ones.
             let front = self
                 .paths
                 .iter()

@@ -43,8 +43,8 @@ impl FoldModel {
         ridge: f64,
         budget: &TrainBudget<'_>,
     ) -> Result<Self, Error> {
-        // Steps of one unit should matter alike: a centre moves in its own widths, and what all
-        // centres share moves less.
+        // Parameters are scaled so that a unit step in any has a like effect: a centre moves in its own
+        // widths, and what all centres share moves less.
         let (layout, options, block) = (self.neuron.layout(), self.neuron.options(), self.block()?);
         let (mut units, mut priors) =
             (vec![1.0; layout.weights.start], vec![0.0; layout.weights.start]);
@@ -80,7 +80,7 @@ impl FoldModel {
         Ok(Self { parameters, noise, mean_square_weight, ridge: Some(ridge), ..self.clone() })
     }
 
-    /// The same bumps and more, up to `centers`, on rows drawn by their squared error.
+    /// Adds bumps until there are `centers`, at rows drawn in proportion to their squared error.
     pub fn enlarged(
         &self,
         centers: usize,
@@ -152,7 +152,8 @@ impl Trainable for WithPriors<'_> {
             .map(|((step, unit), start)| start + unit * step)
             .collect();
         let (loss, mut gradient) = self.inner.loss(&x)?;
-        // A factor here is a term of the logarithm that is minimized.
+        // The optimizer minimizes the loss's logarithm, so multiplying by `exp(priors)` adds the priors
+        // to that.
         let factor = x
             .iter()
             .zip(&self.priors)

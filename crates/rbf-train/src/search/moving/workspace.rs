@@ -87,7 +87,8 @@ impl<'a> Workspace<'a> {
     }
 }
 
-/// How far each output is above where its loss wants it, times the root of the row's weight, row by row.
+/// Each output's residual under the loss (output minus target, for the squared error), times the root
+/// of the row's weight, row by row.
 pub fn errors<T: Real>(block: &Block, rows: &Samples<'_, T>) -> Result<Vec<f64>, Error> {
     let width = rows.targets.len();
     let error = |(at, y): (usize, T)| {

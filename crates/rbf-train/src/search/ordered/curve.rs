@@ -1,4 +1,5 @@
-//! Normalized bumps at even steps from 0 to 1, written by the rises from each weight to the next.
+//! A curve of normalized bumps at even steps from 0 to 1. Its parameters are the "rises" from each
+//! weight to the next, so it is monotone if they all have one sign.
 
 use crate::tuning::ordered::{SMOOTHNESS, WIDTH};
 use faer::Mat;
@@ -10,7 +11,7 @@ pub struct Knots {
 }
 
 impl Knots {
-    /// So many centres lie beyond each end, so that the curve need not level off there.
+    /// The number of centres that lie beyond each end, so that the curve need not level off there.
     fn overhang(self) -> usize {
         1 + usize::from(self.steps >= 8)
     }

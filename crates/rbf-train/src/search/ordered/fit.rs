@@ -90,7 +90,7 @@ impl Curves {
         1 + self.axes.iter().map(|axis| axis.knots.len()).sum::<usize>()
     }
 
-    /// The number of weights with so many outer curves.
+    /// The number of weights with `outer` outer curves.
     pub fn size(&self, outer: usize) -> usize {
         self.sum_len() + outer * (self.sum_len() + OUTER.len())
     }
@@ -114,7 +114,8 @@ impl Curves {
         });
     }
 
-    /// `weight` gives each one by its place in the sum.
+    /// Appends a sum: a constant and a curve along each axis. `weight` gives each weight from its index
+    /// in the sum.
     fn add_sum(&mut self, weight: impl Fn(usize) -> f64) {
         let first = self.weights.len();
         self.weights.push(weight(0));
@@ -123,7 +124,7 @@ impl Curves {
         }
     }
 
-    /// With most of the first sum handed on to a new outer curve, which starts as a line.
+    /// A copy in which most of the first sum is handed on to a new outer curve, which starts as a line.
     pub fn with_outer_curve(&self, rows: &Rows) -> Self {
         let mut wider = self.with_outer(rows, self.weights[..self.sum_len()].into(), HANDED_ON);
         wider.weights[1..self.sum_len()].iter_mut().for_each(|weight| *weight *= 1.0 - HANDED_ON);
@@ -132,7 +133,7 @@ impl Curves {
         wider
     }
 
-    /// With a new outer curve, which starts flat, along a sum of lines with these slopes.
+    /// A copy with a new outer curve, which starts flat, along a sum of lines with these slopes.
     pub fn with_ridge(&self, rows: &Rows, slopes: &[f64]) -> Self {
         let line = |(axis, slope): (&Axis, &f64)| {
             vec![
@@ -180,7 +181,8 @@ impl Curves {
                 slopes[(row, j)] = (after[row] - before[row]) / self.target_unit(problem).std
             });
         }
-        // What each input does alone is the first sum's to learn, and would drown what they do together.
+        // The diagonal is zeroed to keep only interactions. The first sum can learn each input's own
+        // effect, which would dominate here.
         let mut products = slopes.transpose() * &slopes;
         products.as_mut().diagonal_mut().fill(0.0);
         let eigen = products.self_adjoint_eigen(Side::Lower).map_err(|_| Error::NotFinite)?;
@@ -278,7 +280,7 @@ impl Curves {
             + self.pieces.iter().map(|piece| piece.penalty * self.roughness(piece)).sum::<f64>()
     }
 
-    /// Returns the loss.
+    /// Fits the weights and the roughness penalties, and returns the summed loss without those penalties.
     pub fn fit(
         &mut self,
         rows: &Rows,
@@ -308,7 +310,7 @@ impl Curves {
             let damped =
                 |damping: f64| &gram + Mat::<f64>::identity(len, len) * (damping * count as f64);
 
-            // The steps of Levenberg and Marquardt.
+            // Levenberg-Marquardt: the damping is raised until a step does not increase the penalized loss.
             let (start, before) = (self.weights.clone(), self.penalized_loss(rows));
             for _ in 0..8 {
                 let rhs = &pulls + ColRef::from_slice(&start) * (damping * count as f64);

@@ -1,7 +1,7 @@
 //! The learner whose models rise or fall by their form: `sum h(x) + g1(sum h1(x)) + g2(sum h2(x)) + ...`.
 //!
-//! Each curve is a block of normalized bumps along one signal, which goes only where its weights go.
-//! The outer ones all rise, so the directions of the inner ones carry through.
+//! Each curve is a block of normalized bumps along one signal, which is monotone if its weights are in
+//! order. The outer ones all rise, so the directions of the inner ones carry through.
 
 mod curve;
 mod fit;
@@ -13,7 +13,8 @@ use crate::tuning::ordered::*;
 use fit::{Curves, Rows};
 use rayon::prelude::*;
 
-/// Finer curves and more outer ones are tried for as long as they help. The `free` model shows where.
+/// Finer curves and more outer ones are tried for as long as they help. The unconstrained model `free`
+/// suggests the direction of each new outer curve.
 pub fn trials<'a>(problem: &'a Problem<'a>, free: &Trial<'_>) -> Result<Vec<Trial<'a>>, Error> {
     let (mut trials, mut least) = (Vec::new(), f64::INFINITY);
     for steps in STEPS.into_iter().filter(|_| problem.search.is_free()) {
