@@ -10,7 +10,7 @@ pub struct Arrays {
     pub inputs: usize,
     /// The number of signals: the inputs, and then what the layers write.
     pub signals: usize,
-    /// Only those that an output needs.
+    /// The layers that some output depends on, in the order that they run.
     pub layers: Vec<Layer>,
     /// The signal of each output.
     pub outputs: Vec<usize>,
@@ -43,16 +43,17 @@ pub enum Core {
         linear: Option<Matrix>,
         bias: Vec<f64>,
     },
-    /// The least of the bumps' exponents times this factor, or the greatest squared coordinate if that is more.
+    /// The coverage score: the least of the bumps' exponents times this factor, or the greatest
+    /// squared coordinate if that is more.
     Nearest(Bumps, f64),
-    /// The row whose number is nearest to its one input, which is in range or NaN.
+    /// The row of the matrix whose index is nearest to the one input. That input is in range or NaN.
     Gather(Matrix),
     Softmax,
 }
 
 /// `base ^ -sum(sharpness (center - coordinate)^2)` for each centre.
 pub struct Bumps {
-    /// Keeps the coordinates within reach, unless the inputs' limits do.
+    /// Clamps the coordinates so that distances stay finite. `None` if the inputs' limits already do.
     pub reach: Option<Map>,
     pub rotation: Option<Matrix>,
     /// `[N, m]`, after the rotation.
@@ -61,7 +62,7 @@ pub struct Bumps {
     pub sharpness: Matrix,
     /// `[p, N]`
     pub weights: Matrix,
-    /// Whether the sums are divided by that of the bumps.
+    /// Whether the weighted sums are divided by the sum of the bumps.
     pub normalize: bool,
 }
 
@@ -81,18 +82,20 @@ pub enum Formula {
     Warp,
     /// `-mean`, `1 / std`
     Scale,
-    /// A clamp to this much either way.
+    /// Clamps to plus or minus this value.
     Reach(f64),
     Activate(Activation),
     /// `value`, which stands in for a missing input.
     Fill,
     /// 1 for a missing input, and else 0.
     IsMissing,
-    /// `own`: the row of a level, among so many of their own, then the pooled one, then any for a missing input.
+    /// `own`, the number of levels that have their own row. It gives a level's row in a lookup
+    /// table: those rows come first, then the pooled row, then any row for a missing input.
     Row {
         has_missing: bool,
     },
-    /// `levels`: 1 for any other number but NaN, and else 0.
+    /// `levels`, the number of levels. It gives 1 for an unseen level, and 0 for a known one or a
+    /// missing input.
     IsUnseen,
 }
 
@@ -122,7 +125,7 @@ impl Bumps {
         let dim = block.input_count();
         let reach = match precision {
             Precision::F64 | Precision::Fixed => block.reach::<f64>(),
-            // One reach for nearly all blocks lets them share their code.
+            // Nearly all blocks get the same reach of 1e12, so that they can share one routine.
             Precision::F32 => {
                 let extent = block.centers.values().iter().chain(block.widths.values());
                 block.reach::<f32>().min(extent.fold(1e12, |most, x| (1e6 * x.abs()).max(most)))
@@ -235,7 +238,7 @@ fn standardizing(block: &Block) -> Vec<Map> {
 fn sum(block: &Block, precision: Precision, base: Base) -> Core {
     let (mut bumps, mut bias) =
         ((block.center_count() > 0).then(|| Bumps::of(block, precision, base)), block.bias.clone());
-    // Shares add up to 1, so what all weights have in common can be added once, and rounded once.
+    // Normalized bumps add up to 1, so the median weight can move into the bias, where it is rounded once.
     if let Some(Bumps { weights, .. }) =
         bumps.as_mut().filter(|_| block.normalize && precision == Precision::F32)
     {

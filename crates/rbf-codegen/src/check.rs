@@ -3,10 +3,11 @@
 use crate::Error;
 use rbf_core::{Input, InstructionSet, Network, Node, Output, Rows};
 
-/// Points spread over the ranges.
+/// The number of check points that are spread over the input ranges.
 const SPREAD: usize = 48;
+/// The number of check points that lie far outside the input ranges.
 const FAR: usize = 4;
-/// Parameters times vectors that the slowest interpreter gets through in seconds.
+/// A quick testbench's budget, in parameters times vectors. The slowest interpreter runs it in seconds.
 const QUICK_WORK: usize = 2_000_000;
 
 /// Whether to write a self-checking program, and how thorough.
@@ -17,18 +18,19 @@ pub enum Testbench {
     None,
     /// With a vector on every centre that reads the inputs, so that it notices any changed weight.
     Complete,
-    /// The same, but on a share of the centres if the model is large.
+    /// Like `Complete`, but on only some of the centres if the model is large.
     Quick,
 }
 
 /// Inputs to try an export on, with the outputs that the library gives.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckVectors {
-    /// Rows on the centres, across the ranges, on each level and with each gap; and then rows a million widths away.
+    /// The input rows: on the centres, across the ranges, on each level and with each missing
+    /// value; and last, rows about a million times the ranges away.
     pub inputs: Vec<Vec<f64>>,
     /// The outputs of each row.
     pub expected: Vec<Vec<f64>>,
-    /// How many of the rows are not far away.
+    /// The number of leading rows that are near the data. The rest are far away.
     pub near: usize,
     /// The scale of each output: the largest of its [`Network::rounding_scales`] near the data.
     pub scales: Vec<f64>,
@@ -63,7 +65,7 @@ impl CheckVectors {
         rows.extend((0..SPREAD.min(most)).map(|_| points.next(1.0)));
         rows.retain(|row| row.iter().all(|x| x.is_finite()));
         for (j, input) in network.inputs.iter().enumerate().filter(|(j, _)| network.reads(*j)) {
-            // Each level, an unseen one on either side, and a gap.
+            // Each level, an unseen one on either side, and a missing value.
             let levels = input.levels().map_or(0, |levels| levels.len() + 2);
             let numbers =
                 (0..levels).step_by(levels.div_ceil(most).max(1)).map(|at| at as f64 - 1.0);
@@ -102,7 +104,7 @@ impl CheckVectors {
     }
 }
 
-/// Rows to measure the error of another arithmetic on.
+/// Rows on which to measure the error of f32 or of fixed point against f64.
 pub(crate) struct Sample {
     pub rows: Vec<Vec<f64>>,
     /// The width of each output's fitted range, or else its scale.
@@ -113,12 +115,13 @@ impl Sample {
     /// An export that strays further than this share of an output's spread is refused.
     pub const LIMIT: f64 = 0.02;
 
-    /// The check vectors near the data, and so many more points of the fitted ranges.
+    /// The check vectors near the data, and `count` more points in the fitted ranges.
     pub fn new(network: &Network, count: usize) -> Result<Self, Error> {
         let (vectors, ranges) =
             (CheckVectors::new(network, Testbench::Quick, |x| x)?, network.input_ranges());
         let mut points = Points::new(network, &ranges);
-        // Some land on a face or a corner of the ranges, where the terms are largest.
+        // Drawn from wider ranges and clamped, some points land on a face or a corner, where the
+        // terms are largest.
         let rows = vectors.inputs[..vectors.near]
             .iter()
             .cloned()
@@ -138,7 +141,7 @@ impl Sample {
     }
 
     /// Points within a width of a centre, which is where a user's rows tend to lie. Along an input
-    /// that the centre has no place on, they are anywhere.
+    /// that the centre's node does not read as a number, they are anywhere in the range.
     pub fn near_centers(network: &Network, count: usize) -> Vec<Vec<f64>> {
         let (centers, ranges) = (direct_centers(network), network.input_ranges());
         let mut points = Points::new(network, &ranges);
@@ -161,7 +164,7 @@ impl Sample {
     }
 }
 
-/// Moves each number into its range. Gaps and unseen levels stay.
+/// Clamps each number to its range. Missing values and categories are left as they are.
 fn within(row: Vec<f64>, network: &Network, ranges: &[[f64; 2]]) -> Vec<f64> {
     let coordinate = |((x, input), &[low, high]): ((f64, &Input), &[f64; 2])| {
         if x.is_nan() || input.levels().is_some() { x } else { x.max(low).min(high) }
@@ -177,8 +180,8 @@ fn direct_centers(network: &Network) -> Vec<(&Node, usize)> {
     direct.flat_map(|node| (0..node.operation.center_count()).map(move |i| (node, i))).collect()
 }
 
-/// Points at shares of the ranges that are in line with no grid of centres: far out, a tie between
-/// two centres would be decided by rounding.
+/// Pseudo-random points in the input ranges. Unlike regular ones, they do not line up with a grid
+/// of centres: far out, a tie between two centres would be decided by rounding.
 struct Points<'a> {
     network: &'a Network,
     ranges: &'a [[f64; 2]],

@@ -22,7 +22,7 @@ pub enum Error {
     /// The model holds an operation that the integer form lacks.
     #[error("{0} has no integer form")]
     NotInIntegers(String),
-    /// In integers the model would be another model.
+    /// In integers the model would lose too much accuracy.
     #[error(
         "with words of {bits} bits, the output {output:?} is off by {error:.1e}, which is {reason}; {}",
         if *bits < WordBits::MOST { "use longer words" } else { "fit with `--precision fixed`" }
@@ -32,9 +32,9 @@ pub enum Error {
         bits: WordBits,
         /// The output's name.
         output: String,
-        /// Its error.
+        /// The output's error, in its own units.
         error: f64,
-        /// What that is too much for.
+        /// The limit that the error exceeds, in words.
         reason: &'static str,
     },
     /// The language is always unrolled.
@@ -43,7 +43,7 @@ pub enum Error {
     /// The archive of an FMU could not be made.
     #[error("the FMU could not be packed: {0}")]
     Packing(String),
-    /// In f32 the model would be another model.
+    /// In f32 the model would lose too much accuracy.
     #[error(
         "in f32, the output {output:?} is off by {:.0}% of its scale; an input or a weight needs \
          more digits than f32 has, so use f64, or fit with `--precision f32`",
@@ -52,13 +52,13 @@ pub enum Error {
     TooInexact {
         /// The output's name.
         output: String,
-        /// The worst error over the output's scale.
+        /// The worst error, as a share of the output's fitted range, or of its scale if it has none.
         share: f64,
     },
     /// An HDL was asked for without ports.
     #[error("{0} needs a port format: export it with `rbf_hdl::export`")]
     NoPorts(&'static str),
-    /// The model passes a limit of the language.
+    /// The model exceeds a limit of the language.
     #[error("the model is too large for {language}: {reason}")]
     TooLarge {
         /// The language.

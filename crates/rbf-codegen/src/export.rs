@@ -14,7 +14,7 @@ use rbf_core::{Network, PARITY};
 
 /// The most points that the error of f32 is sampled at.
 const F32_SAMPLE: usize = 20_000;
-/// Parameters times points that are sampled in a fraction of a second.
+/// The budget for sampling the error of f32, in parameters times points. It takes a fraction of a second.
 const F32_SAMPLE_WORK: usize = 20_000_000;
 
 rbf_core::named_choices! {
@@ -33,7 +33,7 @@ rbf_core::named_choices! {
 rbf_core::named_choices! {
     /// The shape of exported source.
     Layout, "layout" {
-        /// A statement for each term, to be read.
+        /// A statement for each term, which is easy to read.
         #[default]
         Unrolled = "unrolled",
         /// Loops over constant arrays, with no maths library: smaller, and faster with vectors. For C, C++ and Rust.
@@ -86,18 +86,18 @@ pub struct Export {
     pub files: Vec<SourceFile>,
     /// The file of ONNX or of an FMU. Then `files` has only the testbench.
     pub binary: Option<BinaryFile>,
-    /// What integer C, or C or C++ in the layout `tables`, takes on a microcontroller.
+    /// The flash and stack needed on a microcontroller: for integer C, and for C or C++ in the layout `tables`.
     pub footprint: Option<Footprint>,
     /// The identifier of each input, in the languages that name them.
     pub input_ports: Vec<String>,
-    /// The identifier of each output, likewise.
+    /// The identifier of each output, in the languages that name them.
     pub output_ports: Vec<String>,
     /// What one call costs.
     pub operations: OperationCount,
     /// In f32: each output's largest error against f64 in a sample of the fitted ranges, in its
     /// own units. It is no bound: other inputs may give more.
     pub f32_errors: Option<Vec<f64>>,
-    /// In f32 source: what that error is proven never to exceed there. See [`f32_error_bounds`].
+    /// In f32 source: a proven bound on each output's error in the fitted ranges. See [`f32_error_bounds`].
     pub f32_bounds: Option<Vec<f64>>,
     /// In integers: the scales of the ports, the interpreter, and the error against f64.
     pub fixed: Option<Quantized>,
@@ -105,7 +105,7 @@ pub struct Export {
     pub timing: Option<Timing>,
 }
 
-/// The clocks of a core, while neither handshake stalls.
+/// The timing of a core in clock cycles, while neither handshake stalls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timing {
     /// From the edge that takes the last of a row's inputs to the one that gives the first of its outputs.
@@ -167,7 +167,7 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
             Product::Package(layout, _) => layout,
             _ => options.layout,
         };
-    // In f64, C libraries are faster in base 2. For f32, newlib would go through `powf`.
+    // In f64, C libraries have a faster `exp2` than `exp`. In f32, newlib's `exp2f` would call `powf`.
     let base = if has_tables || backend.has_exp2 && !single { Base::Two } else { Base::Natural };
     let arrays = Arrays::new(network, options.precision, base)?;
     let program = scalar::unroll(
@@ -204,14 +204,15 @@ pub fn export(network: &Network, language: Language, options: &Options) -> Resul
         let mut vectors = CheckVectors::new(network, options.testbench, |x| {
             if single { f64::from(x as f32) } else { x }
         })?;
-        // Another maths library or a fused multiply-add rounds otherwise, but no more.
+        // Another maths library or a fused multiply-add rounds differently from our f32 interpreter,
+        // but by about as much, so the tolerance is a multiple of the interpreter's error.
         let tolerance = if single { 8.0 * worst_share(&program, &vectors) + 2e-6 } else { PARITY };
         if backend.has_nan {
             vectors.add_nan(network)?;
         }
         files.push(testbench(&module, &Checks { vectors, tolerance }));
     }
-    // A runtime adds up in an order of its own.
+    // A binary export gets no bound, because an ONNX runtime chooses its own order of summation.
     let f32_bounds = (single && binary.is_none())
         .then(|| f32_error_bounds(network, &network.input_ranges()))
         .transpose()?;
@@ -238,7 +239,8 @@ pub fn sampled_f32_errors(network: &Network) -> Result<Vec<f64>, Error> {
     )
 }
 
-/// The inputs are not rounded first: what f32 loses of them counts too.
+/// Each output's largest sampled error in f32. The f64 reference gets the unrounded inputs, so the
+/// error includes their rounding to f32.
 fn f32_errors(network: &Network, program: &Program) -> Result<Vec<f64>, Error> {
     let Sample { rows, spreads } =
         Sample::new(network, F32_SAMPLE.min(F32_SAMPLE_WORK / network.parameter_count()))?;

@@ -7,9 +7,9 @@ use rbf_core::Network;
 pub struct Header<'a> {
     pub network: &'a Network,
     pub name: &'a str,
-    /// How inputs are given.
+    /// How inputs are given, such as "in the data's own units".
     pub units: &'a str,
-    /// What stands for a missing one.
+    /// What stands for a missing input, such as "NaN".
     pub missing: &'a str,
 }
 
@@ -70,15 +70,17 @@ impl Header<'_> {
 
 /// The number of a level or of a class's output.
 pub struct Constant {
-    /// For a scope of the model's own, and with the model's name in front for any other.
+    /// The identifier within the model's own scope. `full_name` has the model's name in front, for
+    /// a shared scope.
     pub name: String,
     pub full_name: String,
     pub value: usize,
-    /// For a comment.
+    /// What the constant stands for, as the text of a comment.
     pub meaning: String,
 }
 
-/// A name for each level of each category. Those of classes follow if outputs are counted from `first_output`.
+/// A named constant for each level of each category. If `first_output` gives the index of the first
+/// output, a constant for each class's output follows.
 pub fn constants(network: &Network, model: &str, first_output: Option<usize>) -> Vec<Constant> {
     let levels = network.inputs.iter().flat_map(|input| {
         let levels = input.levels().unwrap_or_default().iter().enumerate();

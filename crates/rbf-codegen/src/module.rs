@@ -17,7 +17,8 @@ pub struct PortBits {
 }
 
 impl PortBits {
-    /// The least value of a port stands for a missing input. Only it lies below this.
+    /// The threshold below which an input is missing. Only a port's least value, which stands for a
+    /// missing input, lies below it.
     pub(crate) fn missing_below(self) -> f64 {
         let least = -libm::ldexp(1.0, i32::from(self.integer) - 1);
         (least + libm::ldexp(0.5, -i32::from(self.fraction))).max(least.next_up())
@@ -46,7 +47,7 @@ pub struct Module<'a> {
     pub network: &'a Network,
     #[cfg_attr(not(feature = "onnx"), expect(dead_code))]
     pub arrays: &'a Arrays,
-    /// In the layout of that name.
+    /// The loops and their constants, if the layout is `tables`.
     pub tables: Option<Tables>,
     pub name: &'a str,
     pub package: Option<&'a JavaPackage>,
@@ -65,7 +66,7 @@ impl<'a> Module<'a> {
         (self.input_ports.len(), self.output_ports.len())
     }
 
-    /// The first of two spellings in f64, the second in f32.
+    /// Picks the spelling `double` for an f64 export, and `single` for an f32 one.
     pub fn pick(&self, double: &'static str, single: &'static str) -> &'static str {
         if self.single { single } else { double }
     }
@@ -126,7 +127,7 @@ pub struct Checks {
 }
 
 impl Checks {
-    /// What testbenches say of their table.
+    /// The comment that testbenches put above their table of vectors.
     pub const LAYOUT: &str =
         "Each row: the inputs, the expected outputs, and the scale of each output.";
 

@@ -1,10 +1,10 @@
-//! Users' text as comments and identifiers, where it must stay text.
+//! Turning users' names into comments and identifiers, in such a way that they cannot inject code.
 
 use rbf_core::Network;
 use std::collections::HashSet;
 
 const LONGEST_COMMENT: usize = 80;
-/// MATLAB allows 63, and helpers add to a name.
+/// MATLAB allows 63 characters, and the names of helpers add a suffix.
 const LONGEST_IDENTIFIER: usize = 48;
 
 /// The identifiers of a model in one language.
@@ -16,7 +16,8 @@ pub struct Names {
 }
 
 impl Names {
-    /// The entry point's is as near to `wanted` as the ports and `is_taken` allow.
+    /// Names the ports, and gives the entry point the name nearest to `wanted` that is neither a
+    /// port's nor taken.
     pub fn new(network: &Network, wanted: &str, is_taken: impl Fn(&str) -> bool) -> Self {
         let inputs = ports("in", network.inputs.iter().map(|input| &*input.name));
         let outputs = ports("out", network.outputs.iter().map(|output| &*output.name));
@@ -69,9 +70,10 @@ fn ports<'a>(prefix: &str, names: impl Iterator<Item = &'a str>) -> Vec<String> 
     )
 }
 
-/// Identifiers in capitals, each from three parts. None is a keyword, as each has an underscore and a digit or `IS` or `CLASS`.
+/// Identifiers in capitals, each from three parts. None can be a keyword, as each has an
+/// underscore, and a digit or `IS` or `CLASS`.
 pub fn constants<'a>(names: impl Iterator<Item = [&'a str; 3]>) -> Vec<String> {
-    // Such a character may be all that tells two levels apart, as for `A+` and `A-`.
+    // Signs and non-ASCII characters are spelled out, as they may be all that tells `A+` from `A-`.
     let spelled = |part: &str| {
         let character = |(at, c): (usize, char)| match c {
             '+' => " plus ".into(),
@@ -96,7 +98,7 @@ pub fn constants<'a>(names: impl Iterator<Item = [&'a str; 3]>) -> Vec<String> {
     )
 }
 
-/// Adds its own number to each name that an earlier one has, or that is just `bare`.
+/// Makes names distinct: one that repeats an earlier name, or equals `bare`, gets its position as a suffix.
 fn distinct(bare: &str, names: impl Iterator<Item = String>) -> Vec<String> {
     let mut taken = HashSet::new();
     let numbered = |(index, mut name): (usize, String)| {

@@ -11,7 +11,7 @@ pub trait Syntax {
     const INDENT: &str = "    ";
     const ASSIGN: &str = "=";
     const END: &str = ";";
-    /// Whether it has `+=` and its kin.
+    /// Whether the language has compound assignments such as `+=`.
     const COMPOUND: bool = true;
 
     /// What goes before and after the text of a comment.
@@ -107,7 +107,8 @@ pub trait Print: Syntax {
         )
     }
 
-    /// The statements that take `place` through some assignments, which have it in `variable`.
+    /// The statements that apply `assignments` to `place`: load it into `variable`, run them, and
+    /// store it back.
     fn in_place(&self, assignments: &[Assignment], variable: Variable, place: &str) -> Vec<String> {
         let ends = vec![(variable, 0)];
         let body = Body {
@@ -187,13 +188,14 @@ impl<S: Syntax> Print for S {}
 
 /// The shortest digits that read back as `value`, with a digit on both sides of the point.
 pub fn digits(value: f64, single: bool) -> String {
-    // Compilers warn of a literal that underflows.
+    // An f32 subnormal is written as 0, because compilers warn of a literal that underflows.
     let narrow = if value.abs() < f64::from(f32::MIN_POSITIVE) { 0.0 } else { value as f32 };
     let text = if single { format!("{narrow:?}") } else { format!("{value:?}") };
     if text.contains('.') { text } else { text.replacen('e', ".0e", 1) }
 }
 
-/// The coefficients of `ln(m) / z` in `z^2`, with `z = (m - 1) / (m + 1)` and `m` within a root of two of 1.
+/// The coefficients of `ln(m) / z` as a series in `z^2`, with `z = (m - 1) / (m + 1)`, for `m` from
+/// `sqrt(1/2)` to `sqrt(2)`.
 pub fn logarithm_series(single: bool) -> impl DoubleEndedIterator<Item = f64> {
     (0..if single { 5 } else { 11 }).map(|n| 2.0 / f64::from(2 * n + 1))
 }
@@ -205,8 +207,9 @@ pub fn section<'a>(file: &'a str, name: &str) -> &'a str {
         .unwrap_or_default()
 }
 
-/// Fills in a text. A line that starts with a condition, such as `[mean|sum]`, is kept only if one
-/// of those words `holds`. Each `$WORD` becomes the value of the longest such word, which is not searched again.
+/// Fills in a template. A line that starts with a condition, such as `[mean|sum]`, is kept only if
+/// one of those words is in `holds`. Each `$WORD` becomes the value of the longest matching entry
+/// of `words`. Inserted values are not searched again.
 pub fn filled(text: &str, holds: &[&str], words: &[(&str, String)]) -> String {
     let line = |line: &str| match line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         Some((condition, rest)) => {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-/// A variable: a stem, and a number from 1 unless it is 0.
+/// A variable: the stem of its name, and a number to append. The number 0 is not printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable(pub &'static str, pub usize);
 
@@ -26,11 +26,11 @@ pub enum Operator {
 pub enum Function {
     Exp,
     Ln,
-    /// Only for a language that asks for it.
+    /// Used only for a language whose back end has `has_exp2`, or in the layout `tables`.
     Exp2,
 }
 
-/// A handful of operations at most: long sums break parsers.
+/// An expression of a handful of operations at most, because long sums break some parsers.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expression {
     Constant(f64),

@@ -1,13 +1,14 @@
-//! Cutting a large program into helpers that compilers can digest.
+//! Splitting a large program into helper functions that are small enough to compile well.
 
 use crate::program::{Assignment, Cut, Program, Variable};
 use std::collections::{HashMap, HashSet};
 
-/// The size of one function, in about the bytes of JVM code that it becomes. The JVM does not
-/// compile a method of over 8,000, and C and Rust compilers slow down steeply on long functions.
+/// The greatest size of one function, in estimated bytes of JVM bytecode. The JVM does not JIT-compile
+/// a method of over 8,000 bytes, and C and Rust compilers slow down steeply on long functions.
 const BUDGET: usize = 7000;
-/// A variable may have to be fetched from the shared array, and put back.
+/// The estimated bytes for each variable, which may have to be loaded from the shared array and stored back.
 const PER_VARIABLE: usize = 18;
+/// The estimated bytes for each node of an expression.
 const PER_NODE: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -95,8 +96,8 @@ pub fn plan(program: &Program) -> Plan<'_> {
     Plan::Helpers { helpers: bodies, shared_len: places.len(), inputs, outputs }
 }
 
-/// Fills one body after another. It cuts within a run of paragraphs that belong together only if
-/// that is too large alone.
+/// Splits the program into function bodies. It cuts within a run of paragraphs that belong together
+/// only if the run alone exceeds the budget.
 fn cut(program: &Program) -> Vec<Body<'_>> {
     let (mut bodies, mut body) = (Vec::new(), Body::default());
     let (mut size, mut seen) = (0, HashSet::new());

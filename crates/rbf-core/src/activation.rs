@@ -36,11 +36,11 @@ named_choices! {
         Softsign = "softsign",
         /// `ln(sigmoid(z))`
         LogSigmoid = "log_sigmoid",
-        /// `z`, kept from -1 to 1
+        /// `z`, clamped to the range from -1 to 1
         Hardtanh = "hardtanh",
         /// `z hardsigmoid(z)`
         Hardswish = "hardswish",
-        /// `z / 6 + 1 / 2`, kept from 0 to 1
+        /// `z / 6 + 1 / 2`, clamped to the range from 0 to 1
         Hardsigmoid = "hardsigmoid",
         /// `exp(min(z, 80))`, for a model of a target's logarithm
         Exp = "exp",

@@ -1,4 +1,4 @@
-//! What a fitted model says of its own outputs: how far to trust them, and what they are proven to keep.
+//! Prediction intervals, the coverage score, and the constraints that a fitted model is proven to satisfy.
 
 use crate::{Activation, BlockSpec, Error, Matrix, Network, NetworkSpec, Node, Operation, Output};
 use alloc::{format, string::String, vec, vec::Vec};
@@ -15,13 +15,14 @@ const FARTHEST: f64 = 7.0;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct PredictionInterval {
-    /// The signal that says how large errors are at a row. It is about 1 on average.
+    /// The signal that predicts the relative size of the error at a row. It is about 1 on average.
     pub noise: usize,
     /// The mean size of an error, in the output's units.
     pub unit: f64,
-    /// What each unit of the coverage score above 1 adds to that.
+    /// What each unit of the coverage score above 1 adds to the expected size of the error.
     pub widening: f64,
-    /// Rising pairs of a level and its multiple.
+    /// Pairs `[level, multiple]` in rising order: the multiple of the expected error that covers
+    /// that share of new measurements.
     pub multiples: Vec<[f64; 2]>,
 }
 
@@ -29,8 +30,8 @@ impl PredictionInterval {
     /// The level that explanations, the report and the coverage score use.
     pub const USUAL_LEVEL: f64 = 0.9;
 
-    /// The multiple at any level from 0 to below 1. Between and beyond the known ones it follows
-    /// an exponential tail.
+    /// The multiple at any level from 0 to below 1. It is interpolated, or extrapolated, from
+    /// `multiples` as if errors had an exponential tail.
     pub fn multiple(&self, level: f64) -> f64 {
         let depth = |level: f64| -libm::log1p(-level);
         let next = self.multiples.partition_point(|known| known[0] < level);
@@ -53,16 +54,16 @@ impl PredictionInterval {
     }
 }
 
-/// What an output is proven to keep while every input is in its fitted range.
+/// A constraint that an output is proven to satisfy while every input is in its fitted range.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct Guarantee {
     /// The output's place among the outputs.
     pub output: usize,
-    /// What it keeps.
+    /// The constraint that the output satisfies.
     pub constraint: Constraint,
-    /// The boxes of inputs that the proof took, or 0 if the model's form cannot do otherwise.
+    /// How many boxes the proof split the input ranges into, or 0 if the constraint holds by construction.
     pub boxes: usize,
 }
 
@@ -71,18 +72,18 @@ pub struct Guarantee {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum Constraint {
-    /// It never falls as this input rises.
+    /// The output never falls as the input with this index rises.
     Rises(usize),
-    /// It never rises as this input rises.
+    /// The output never rises as the input with this index rises.
     Falls(usize),
-    /// It is never less.
+    /// The output is never less than this limit.
     AtLeast(f64),
-    /// It is never more.
+    /// The output is never more than this limit.
     AtMost(f64),
 }
 
 impl Guarantee {
-    /// A sentence, with the names of `network`'s columns.
+    /// The guarantee as a sentence, with the names of `network`'s columns.
     pub fn describe(&self, network: &NetworkSpec) -> String {
         let name = |input: usize| network.inputs.get(input).map_or("?", |input| &input.name);
         let rule = match self.constraint {
@@ -114,9 +115,10 @@ impl Guarantee {
 /// The outputs that a fitted model gives only on request, after its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Extras {
-    /// `NAME_low` and `NAME_high` for each output, which hold this share of new measurements.
+    /// A level, such as 0.9. It adds `NAME_low` and `NAME_high` for each output: the ends of an
+    /// interval that holds this share of new measurements.
     pub interval: Option<f64>,
-    /// The coverage score, last.
+    /// Whether to add the coverage score as the last output.
     pub coverage: bool,
 }
 
@@ -172,8 +174,8 @@ impl Network {
         self.auxiliary.iter().chain(&self.coverage).any(|node| node.sources.contains(&input))
     }
 
-    /// The same model for a table that lacks these inputs, which only the auxiliary nodes read.
-    /// Each block that would read one gives 0, which stands for "as usual".
+    /// The same model for a table that lacks the `absent` inputs, which only the auxiliary nodes read.
+    /// Each auxiliary block that depends on one outputs 0 instead, which stands for its usual value.
     pub fn without_watching(&self, absent: &[usize]) -> Result<Self, Error> {
         let (mut spec, mut absent, mut next) =
             (self.clone().into_spec(), absent.to_vec(), self.signal_count());
@@ -192,7 +194,7 @@ impl Network {
         spec.check()
     }
 
-    /// The node that writes the two ends. They keep within the output's own limits.
+    /// The node that writes the low and the high end of an output's interval, clipped as the output is.
     fn interval_ends(
         &self,
         output: &Output,

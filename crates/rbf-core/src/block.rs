@@ -2,10 +2,10 @@ use crate::{Activation, Error, Kernel, MAX_CENTERS, MAX_COLUMNS, Matrix, Real};
 use alloc::vec::Vec;
 use core::ops::Deref;
 
-/// Centres, widths and rotations stay within this factor of 1, so no distance overflows.
+/// The largest magnitude of a centre, a width or an entry of the rotation, so that no distance overflows.
 const MAGNITUDE_LIMIT: f64 = 1e30;
 
-/// Tames a heavy-tailed input: `sign(z) ln(1 + |z|)` with `z = (x - center) / scale`.
+/// Compresses a heavy-tailed input: `sign(z) ln(1 + |z|)` with `z = (x - center) / scale`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
@@ -23,7 +23,7 @@ impl Warp {
         libm::log1p(z.abs()).copysign(z)
     }
 
-    /// How far `x` moves for a unit of its warped value, at `x`.
+    /// The derivative of `x` with respect to its warped value, at `x`.
     pub fn stretch(self, x: f64) -> f64 {
         self.scale + (x - self.center).abs()
     }
@@ -55,7 +55,7 @@ pub struct BlockSpec {
     pub output_weights: Matrix,
     /// `[p]`
     pub bias: Vec<f64>,
-    /// Whether the bumps are divided by their sum.
+    /// Whether the bumps, the Gaussians `phi_i`, are divided by their sum.
     pub normalize: bool,
     /// `[p, m]`
     pub linear_weights: Option<Matrix>,
@@ -71,7 +71,7 @@ pub struct BlockSpec {
     pub warp: Option<Vec<Option<Warp>>>,
     /// `[p]`: the least and the greatest value of each output.
     pub clip: Option<Vec<[f64; 2]>>,
-    /// `[m]`: an input beyond its least or its greatest value counts as that value. `None` leaves one free.
+    /// `[m]`: the `[least, greatest]` that each input is clamped to, or `None` for one that is not clamped.
     pub input_limits: Option<Vec<Option<[f64; 2]>>>,
 }
 
@@ -102,7 +102,8 @@ impl BlockSpec {
         let mut block = Block(self);
         block.check_sizes()?;
         block.check_values()?;
-        // A file keeps no width for a matrix without rows.
+        // A file does not record the column count of a matrix without rows. Dropping that count
+        // here too lets a block equal its saved copy.
         if block.center_count() == 0 && block.linear_weights.is_some() {
             (block.0.centers, block.0.widths) = Default::default();
         }
@@ -110,7 +111,7 @@ impl BlockSpec {
     }
 }
 
-/// A baked, valid RBF block. Read its parameters as a [`BlockSpec`].
+/// A valid RBF block with fixed parameters. Read them as a [`BlockSpec`].
 ///
 /// It is algebraic and stateless: its outputs depend on its present inputs alone.
 #[derive(Clone, Debug, PartialEq)]
@@ -203,8 +204,8 @@ impl Block {
         })
     }
 
-    /// Distances treat a `u` beyond this magnitude as if it were there, so that they stay finite
-    /// in precision `T`. It is `1e36` in f64.
+    /// The magnitude that `u` is clamped to before distances are taken, so that they stay finite in
+    /// precision `T`. It is `1e36` in f64.
     pub fn reach<T: Real>(&self) -> f64 {
         let narrowest = self.widths.values().iter().fold(1.0, |least, &width| width.min(least));
         let gains = self.rotation.iter().flat_map(Matrix::iter);

@@ -1,4 +1,4 @@
-//! The smooth maps that hold a centre and a width near their placed start.
+//! The smooth maps that keep a centre and a width near their initial values.
 
 use libm::{exp, log, sqrt, tanh};
 

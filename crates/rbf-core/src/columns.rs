@@ -12,7 +12,7 @@ pub struct Input {
     pub name: String,
     /// What it holds.
     pub kind: InputKind,
-    /// Whether the model has an answer where it is missing, which NaN stands for.
+    /// Whether the model still predicts when this input is missing, which NaN stands for.
     pub may_be_missing: bool,
     /// The unit that its cells had in the training table, as in `5.5 kg`.
     pub unit: Option<String>,
@@ -28,7 +28,8 @@ pub enum InputKind {
     /// A quantity.
     #[default]
     Number,
-    /// One of some levels. Its signal is the level's number in the list, from 0. Any other number is an unseen level.
+    /// One of a list of levels. Its signal is the level's index in the list, from 0. Any other
+    /// number is an unseen level.
     Category {
         /// The name of each level.
         levels: Vec<String>,
@@ -68,7 +69,7 @@ pub struct Output {
     pub name: String,
     /// The least and the greatest target that the model was fitted on.
     pub range: Option<[f64; 2]>,
-    /// The signal that it shows.
+    /// The signal that holds its value.
     pub signal: usize,
 }
 
@@ -84,7 +85,8 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// The first of the likeliest classes, given a row's outputs, unless they are NaN.
+    /// The index of the likeliest class, given a row's outputs. A tie goes to the first class.
+    /// `None` if every probability is NaN.
     pub fn likeliest(&self, outputs: &[f64]) -> Option<usize> {
         let classes =
             outputs.iter().take(self.names.len()).zip(0..).filter(|class| !class.0.is_nan());

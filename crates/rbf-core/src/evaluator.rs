@@ -2,7 +2,7 @@ use crate::kernel::{ByAxis, Graph};
 use crate::{Error, InstructionSet, Kernel, Network, Real, Rows, Scratch};
 use alloc::vec::Vec;
 
-/// A network folded for prediction, with its working memory. Clone it for each thread.
+/// A network prepared for prediction, with its working memory. Clone it for each thread.
 ///
 /// It allocates when it is made and never after. A row gives the same bits alone as in a batch.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@ use crate::Error;
 
 /// The clock of a model with a sample time: it runs once a period, and its output is held between.
 ///
-/// Periods are counted from the first time that it is asked.
+/// Periods are counted from the `time` of the first call to `is_due`.
 #[derive(Clone, Copy, Debug)]
 pub struct SampleAndHold {
     period: Option<f64>,
@@ -28,7 +28,7 @@ impl SampleAndHold {
         let Some(period) = self.period else { return Ok(true) };
         let run = self.run.get_or_insert(Run { origin: time, latest: time, tick: -1.0 });
         Error::require(time >= run.latest, "time", format_args!("{} or later", run.latest), time)?;
-        // 0.3 / 0.1 is just under 3, and clock times carry their own rounding.
+        // Rounding must not delay a tick: 0.3 / 0.1 is just under 3, and clock times are rounded too.
         let slack = 1e-9 * period + 2.0 * f64::EPSILON * time.abs().max(run.origin.abs());
         let tick = libm::floor((time - run.origin + slack) / period);
         run.latest = time;

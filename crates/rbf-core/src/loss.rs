@@ -1,7 +1,7 @@
 use crate::Real;
 use core::ops::{Add, Mul, Sub};
 
-/// What one output costs against its target. Training, choosing and scoring all go through it.
+/// The loss of one output against its target. Training, model selection and scoring all use it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -9,10 +9,10 @@ pub enum LossFunction {
     /// `(output - target)^2`
     #[default]
     Squared,
-    /// The same, but a target at or above the level means "at least this much": it counts as
-    /// that level, and a higher output costs nothing.
+    /// The squared error, except that a target at or above `at` means "at least this much": the
+    /// target counts as `at`, and a higher output costs nothing.
     Censored {
-        /// The level, in the units of the target.
+        /// The censoring level, in the units of the target.
         at: f64,
     },
 }
@@ -41,9 +41,9 @@ impl<T: Real> Arithmetic for T {
 
 /// One term of a weighted loss.
 pub(crate) struct Term<V> {
-    /// Their product is the value. They are kept apart so that a kernel can fuse it with its sum.
+    /// The two factors of the loss. They are kept apart so that a kernel can sum with a fused multiply-add.
     pub factors: [V; 2],
-    /// The derivative of the value over the output.
+    /// The derivative of the loss with respect to the output.
     pub gradient: V,
 }
 
@@ -55,13 +55,13 @@ impl LossFunction {
         a.to_f64() * b.to_f64()
     }
 
-    /// Its derivative over the output.
+    /// The derivative of the loss with respect to the output.
     #[inline]
     pub fn gradient<T: Real>(self, output: T, target: T) -> T {
         self.term(output, target, T::from_f64(1.0)).gradient
     }
 
-    /// The most that its second derivative can be. A step of `-gradient / curvature` therefore
+    /// An upper bound on the loss's second derivative. A step of `-gradient / curvature` therefore
     /// never overshoots, and least squares on such steps lowers the loss.
     pub fn curvature(self) -> f64 {
         match self {
@@ -75,7 +75,7 @@ impl LossFunction {
         self.gradient(output, target) * T::from_f64(-1.0 / self.curvature())
     }
 
-    /// What people are shown for a mean of its values: the RMSE, in the units of the target.
+    /// The error that users are shown for a mean loss: the RMSE, in the units of the target.
     pub fn metric(self, mean_value: f64) -> f64 {
         match self {
             Self::Squared | Self::Censored { .. } => libm::sqrt(mean_value),

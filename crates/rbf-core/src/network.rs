@@ -55,7 +55,8 @@ impl Node {
         self.sources
             .iter()
             .try_for_each(|&source| Error::require_count("sources", 0, signals - 1, source))?;
-        // A level's number is no quantity, and bumps give no answer for NaN.
+        // Only a lookup may read a category, whose number is not a quantity. Only a fill or a
+        // lookup may read an input that can be missing, since bumps give NaN for NaN.
         self.sources.iter().try_for_each(|&source| {
             let input = inputs.get(source);
             let (rule, wanted) = match &self.operation {
@@ -100,13 +101,13 @@ pub struct NetworkSpec {
     /// Scores how far the inputs lie from where the model was fitted: above 1 is outside. It is no
     /// part of the outputs, unless [`Network::with_coverage_output`] makes it one.
     pub coverage: Option<Node>,
-    /// One for each output, or none. [`Network::with_extras`] makes outputs of them.
+    /// A prediction interval for each output, or empty. [`Network::with_extras`] turns them into outputs.
     pub intervals: Vec<PredictionInterval>,
-    /// The constraints that it was fitted under, and is proven to keep.
+    /// The constraints that the model was fitted under, and is proven to satisfy.
     pub guarantees: Vec<Guarantee>,
     /// A usual value of each input, which explanations start from.
     pub typical: Option<Vec<f64>>,
-    /// How it came about, if it was fitted.
+    /// How the model was fitted. `None` if that is not recorded.
     pub provenance: Option<Provenance>,
 }
 
@@ -180,7 +181,7 @@ impl Network {
         self.nodes.iter().map(|node| node.operation.parameter_count()).sum()
     }
 
-    /// The names of the columns that hold its true answers: one for each output, or that of the class.
+    /// The names of the target columns: one for each output, or the column of a classifier's class.
     pub fn targets(&self) -> Vec<&str> {
         match &self.classes {
             Some(classes) => vec![&classes.target],
@@ -227,7 +228,8 @@ impl Network {
         names
     }
 
-    /// The input whose number a signal carries: itself, or what fills its gaps.
+    /// The input whose value a signal carries: the signal itself if it is an input, or the source
+    /// of the fill node that writes it.
     pub fn number_behind(&self, signal: usize) -> Option<usize> {
         if signal < self.inputs.len() {
             return Some(signal);
@@ -237,7 +239,7 @@ impl Network {
             .then(|| node.sources[0])
     }
 
-    /// Moves a row of inputs onto one centre of a node, along the numbers that the node reads.
+    /// Moves a row of inputs onto one centre of a node. Only the numeric inputs that the node reads change.
     pub fn move_to_center(&self, node: &Node, center: usize, row: &mut [f64]) {
         let Some(bumps) = node.operation.bumps() else { return };
         for (j, &source) in node.sources.iter().enumerate() {
@@ -247,8 +249,8 @@ impl Network {
         }
     }
 
-    /// The range of each input: the fitted one, or else that of the centres and two widths beyond.
-    /// A category's is that of its levels' numbers.
+    /// The range of each input: the fitted one, or else the span of the centres plus two widths
+    /// either way. A category's range runs from 0 to the number of its last level.
     pub fn input_ranges(&self) -> Vec<[f64; 2]> {
         let mut covered = vec![[f64::INFINITY, f64::NEG_INFINITY]; self.inputs.len()];
         for (node, bumps) in

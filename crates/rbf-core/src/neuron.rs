@@ -19,13 +19,13 @@ pub struct Start {
 pub struct Layout {
     /// `[centers, dim]`: the raw move of each centre.
     pub delta: Range<usize>,
-    /// `[centers]`, or `[centers, dim]` unless round: the raw log-scale of each width.
+    /// `[centers]` for round bumps, or else `[centers, dim]`: the raw log-scale of each width.
     pub rho: Range<usize>,
-    /// `[dim]` unless round: the logarithm of a factor that divides every width along an axis.
+    /// `[dim]`, or empty for round bumps: the logarithm of a factor that divides every width along an axis.
     pub scale: Range<usize>,
-    /// `[dim, dim]` if rotated: the shared map, less the identity.
+    /// `[dim, dim]` for rotated bumps: the linear map that all centres share, minus the identity.
     pub map: Range<usize>,
-    /// `[outputs, design_len]`. They come last; all before them is the *basis*.
+    /// `[outputs, design_len]`. The weights come last; the parameters before them are called the *basis*.
     pub weights: Range<usize>,
 }
 
@@ -36,16 +36,17 @@ pub struct Movement {
     pub distances: Vec<f64>,
     /// The share of its radius that each centre uses. Empty without a bound.
     pub radius_used: Vec<f64>,
-    /// Each width over its start, before the shared scale.
+    /// Each width divided by its starting value, without the scale that all centres share.
     pub width_scales: Vec<f64>,
-    /// The share of the band that each width uses.
+    /// The share of `width_band` that each width uses, on a logarithmic scale.
     pub band_used: Vec<f64>,
 }
 
-/// A placed neuron: the map from a flat vector of raw parameters to a [`Block`], and back for
-/// gradients. All parameters are zero at the start, and every vector stays within the bounds.
+/// A trainable block with its starting centres and widths: the map from a flat vector of raw
+/// parameters to a [`Block`], and back for gradients. All parameters are zero at the start, and any
+/// vector keeps the centres and widths within their bounds.
 ///
-/// It works in the units of `u`. To take raw inputs, set `mean` and `std` on the baked block.
+/// It works in the units of `u`. To take raw inputs, set `mean` and `std` on the block that `bake` gives.
 #[derive(Clone, Debug)]
 pub struct Neuron {
     options: NeuronOptions,
@@ -89,7 +90,7 @@ impl Neuron {
         &self.options
     }
 
-    /// The placed start.
+    /// The starting centres and widths.
     pub fn start(&self) -> &Start {
         &self.start
     }

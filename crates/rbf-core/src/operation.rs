@@ -13,12 +13,12 @@ pub enum Operation {
     Block(Block),
     /// How far its inputs lie from some centres.
     Distance(Distance),
-    /// Reads a number that may be missing. It writes that number, or this value in its stead; and
-    /// then 1 if it was missing, or else 0.
+    /// Imputes a number that may be missing. It writes two signals: the number, or this value if it
+    /// is missing; and an indicator that is 1 if it is missing, and else 0.
     Fill(f64),
-    /// Reads a category, and writes its level's place.
+    /// Reads a category, and writes its level's place: the coordinates that it is embedded at.
     Lookup(Lookup),
-    /// Reads so many logits, and writes as many probabilities.
+    /// Reads this number of logits, and writes as many probabilities.
     Softmax(usize),
 }
 
@@ -46,7 +46,7 @@ impl Operation {
     pub fn parameter_count(&self) -> usize {
         match self {
             Self::Block(block) => block.parameter_count(),
-            // Its weights and its bias only fill their places.
+            // A distance's weights and bias are only placeholders, so they are not counted.
             Self::Distance(Distance(bumps)) => bumps.parameter_count() - bumps.center_count() - 1,
             Self::Fill(_) => 1,
             Self::Lookup(lookup) => lookup.all_places().map(<[f64]>::len).sum(),
@@ -64,7 +64,7 @@ impl Operation {
         if let Self::Block(block) = self { Some(block) } else { None }
     }
 
-    /// The scaling, centres and widths of a block or a distance. A distance's have weights of zero.
+    /// The scaling, centres and widths of a block or a distance. The weights of a distance are zero.
     pub fn bumps(&self) -> Option<&Block> {
         if let Self::Block(bumps) | Self::Distance(Distance(bumps)) = self {
             Some(bumps)
@@ -104,7 +104,7 @@ impl From<Block> for Operation {
     }
 }
 
-/// The place of each level of a category, in a space of one or a few dimensions.
+/// The embedding of a category: the *place* of each level in a space of one or a few dimensions.
 ///
 /// It reads a level's number, and rounds it to the nearest. It writes the place, and then 1 if
 /// there is no such level, or else 0.
@@ -114,16 +114,16 @@ impl From<Block> for Operation {
 pub struct Lookup {
     /// The number of levels.
     pub levels: usize,
-    /// A row for each of the first levels.
+    /// A row for each of the first levels, which have a place of their own.
     pub places: Matrix,
-    /// The place of the later ones, which are rare, and of any other number.
+    /// The place that the remaining levels, which are rare, share with any unseen level.
     pub pooled: Vec<f64>,
     /// The place for NaN. Without one, NaN gives NaN.
     pub missing: Option<Vec<f64>>,
 }
 
 impl Lookup {
-    /// The place of a level, which need not exist.
+    /// The place of a level. A rare or unseen level gets the pooled place.
     pub fn place(&self, level: usize) -> &[f64] {
         if level < self.places.rows() { &self.places[level] } else { &self.pooled }
     }

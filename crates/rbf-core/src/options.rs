@@ -45,7 +45,7 @@ macro_rules! named_choices {
 }
 
 named_choices! {
-    /// How the centres get their start.
+    /// How the centres are initialized.
     Placement, "placement" {
         /// Lloyd's k-means.
         #[default]
@@ -86,17 +86,17 @@ pub struct NeuronConfig {
     pub centers: usize,
     /// The number of inputs.
     pub dim: usize,
-    /// How the centres get their start.
+    /// How the centres are initialized.
     pub placement: Placement,
     /// Where k-means starts.
     pub seeding: Seeding,
-    /// The starting width over the local spacing of centres.
+    /// The starting width, as a multiple of the local spacing of centres.
     pub width: f64,
     /// Whether training moves the centres.
     pub learn_centers: bool,
     /// Whether training changes the widths, and the shared scale and map.
     pub learn_widths: bool,
-    /// How far a centre may move, over the local spacing. `None` sets no bound.
+    /// How far a centre may move, as a multiple of the local spacing of centres. `None` sets no bound.
     pub center_radius: Option<f64>,
     /// The factor by which a width may grow or shrink, above 1.
     pub width_band: f64,

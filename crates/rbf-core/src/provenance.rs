@@ -24,20 +24,21 @@ pub struct ValidationRecord {
     pub plan: String,
     /// Each target's held-out RMSE, or the log loss of classes, with its standard error.
     pub errors: Vec<[f64; 2]>,
-    /// How many rows were left out as glitches.
+    /// How many rows were left out of the fit as suspected outliers.
     pub suspects: u64,
 }
 
-/// Enough of a table to know it again.
+/// Enough about a table to recognize it later.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct TableRecord {
     /// Its name, without a folder.
     pub name: String,
-    /// Its rows, complete or not.
+    /// The number of its rows, including those with missing values.
     pub rows: u64,
-    /// The size of its file. For columns in memory, the size of those that were read, as little-endian f64.
+    /// The size of its file. For a table in memory, the size of the columns that were read, as
+    /// little-endian f64.
     pub bytes: u64,
     /// The CRC-32 of those bytes, as zlib computes it.
     pub crc32: u32,

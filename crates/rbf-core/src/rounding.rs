@@ -37,8 +37,9 @@ impl Network {
     }
 }
 
-/// The outputs of an operation. What each inherits from a source is measured by moving that source as
-/// far as it may be off: a bound from the weights alone would multiply up with every layer.
+/// The outputs of an operation, with their scales. The error inherited from a source is measured by
+/// perturbing that source as far as it may be off: a bound from the weights alone would grow with
+/// every layer.
 fn propagate(
     operation: &Operation,
     kernel: &Kernel<f64>,
@@ -67,7 +68,7 @@ fn propagate(
     for (j, source) in sources.iter().enumerate().filter(|(_, source)| source.scale > 0.0) {
         x[j] += PARITY * source.scale;
         match block.and_then(|block| Some((block, block.linear_weights.as_ref()?))) {
-            // A head may have a thousand sources: too many to evaluate it again for each.
+            // A final linear layer may have a thousand sources: too many to run its kernel again for each.
             Some((block, weights)) if block.center_count() == 0 => {
                 let step = block.standardized(j, x[j]) - u[j];
                 for (k, moved) in y.iter_mut().enumerate() {

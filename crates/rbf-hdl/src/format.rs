@@ -45,8 +45,8 @@ impl PortFormat {
         ((value / self.lsb()).round() as i128).clamp(-greatest - 1, greatest)
     }
 
-    /// Passes if every range of the model fits, and spans many steps. An input that has no fitted
-    /// range goes by its centres.
+    /// Passes if the range of every column fits the format, and spans at least 1024 steps. An input
+    /// that has no fitted range takes the span of its centres.
     pub fn check(self, network: &Network) -> Result<(), Error> {
         // The least value may stand for a missing input, and so must lie outside the range.
         let inputs =

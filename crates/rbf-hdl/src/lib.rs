@@ -14,7 +14,7 @@ use rbf_core::Network;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// As for any language.
+    /// An error that an export to any language can have.
     #[error(transparent)]
     Export(#[from] rbf_codegen::Error),
     /// A core was asked for in a language that describes no hardware.
@@ -41,7 +41,8 @@ pub enum Error {
 }
 
 /// Like [`rbf_codegen::export`], but an HDL gets these ports, and its testbench if one is asked
-/// for. In integers it is the default [core](export_core), which has ports of its own. Any other language passes through.
+/// for. In integers, an HDL is exported as the default [core](export_core), which has ports of its
+/// own. Any other language passes through.
 pub fn export(
     network: &Network,
     language: Language,

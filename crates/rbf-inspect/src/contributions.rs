@@ -8,10 +8,11 @@ use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rbf_core::{Error, Evaluator, Matrix, Network, Rows};
 
-/// Up to so many inputs, all orders are taken, which needs every mix of the two rows.
+/// Up to this many inputs, the Shapley values are exact. That evaluates every *mix*: each way to
+/// take some inputs from the row and the others from the typical row.
 const MOST_FOR_ALL_ORDERS: usize = 8;
-/// More inputs get about so many mixes, from fixed orders and their reverses. Such a pair is exact
-/// for effects of one or two inputs.
+/// With more inputs, about this many mixes are evaluated, along seeded random orders and their
+/// reverses. An order with its reverse is exact for main effects and for interactions of two inputs.
 const MIXES: usize = 256;
 
 #[derive(Clone, Debug)]
@@ -69,7 +70,7 @@ impl Contributions {
         Ok(all)
     }
 
-    /// A mix is numbered by the bits of the inputs that it takes from the row.
+    /// The exact Shapley values. A mix's index has a bit set for each input that it takes from the row.
     fn over_all_orders(&mut self, row: &[f64], all: &mut [Vec<f64>]) -> Result<(), Error> {
         let (count, mut mixes) = (self.read.len(), self.typical.clone());
         for &input in &self.read {
@@ -78,7 +79,8 @@ impl Contributions {
             mixes[first + input..].iter_mut().step_by(row.len()).for_each(|x| *x = row[input]);
         }
         let outputs = predicted(&mut self.evaluator, &mixes, row.len())?;
-        // The share of the orders in which an input comes right after a given set of so many others.
+        // The Shapley weight: the share of the orders in which an input comes right after a given
+        // set of `others` inputs.
         let share = |others: usize| {
             (1..=others).fold(1.0 / count as f64, |share, k| share * k as f64 / (count - k) as f64)
         };

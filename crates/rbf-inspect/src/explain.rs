@@ -15,12 +15,13 @@ pub struct Explanation {
     pub baselines: Vec<f64>,
     /// For each output, what each input contributes. With the baseline, they add up to the output.
     pub contributions: Vec<Vec<f64>>,
-    /// For each output, the ends of its interval at the [usual level](PredictionInterval::USUAL_LEVEL), if it has one.
+    /// For each output, the ends of its interval at the
+    /// [usual level](PredictionInterval::USUAL_LEVEL). Empty if the model has no intervals.
     pub intervals: Vec<[f64; 2]>,
     /// For each output, its exact slope along each input, in the data's own units. It is 0
     /// along a category and along an input that is missing.
     pub slopes: Vec<Vec<f64>>,
-    /// The coverage score, if the model has one. Above 1 is outside.
+    /// The coverage score, if the model has one. Above 1, the row is outside the fitted data.
     pub coverage: Option<f64>,
     /// One for each block of the network.
     pub blocks: Vec<BlockTerms>,
@@ -56,7 +57,7 @@ pub struct Explainer<'a> {
 impl<'a> Explainer<'a> {
     /// Prepares to explain `network`.
     pub fn new(network: &'a Network) -> Result<Self, Error> {
-        // A coverage score has no terms or slopes to speak of.
+        // A distance node, which computes a coverage score, has no terms or slopes to explain.
         let plain =
             network.nodes.iter().all(|node| !matches!(node.operation, Operation::Distance(_)));
         Error::require(plain, "nodes", "sums of bumps", "a coverage score in places")?;

@@ -47,7 +47,8 @@ pub(crate) fn parse_block(text: &str) -> Result<Network, Cause> {
     Ok(Keys(keys).network()?)
 }
 
-/// The key that is meant, also as a block's dialog labels it: `Output Weights`, `Sampling Time (s)`.
+/// The key that `typed` means. A key may also be spelled as a block dialog's label, such as
+/// `Output Weights` or `Sampling Time (s)`.
 fn key_of(typed: &str) -> Option<&'static str> {
     let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let typed = letters(typed).replace("centres", "centers").replace("sampling", "sample");
@@ -94,7 +95,7 @@ impl<'de> Visitor<'de> for AsWritten<'_> {
     }
 }
 
-/// The items of a list. Anything else is a list of itself.
+/// The items of a list. Any other value counts as a list of one item.
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
@@ -173,7 +174,7 @@ impl Keys {
         if let Some(name) = self.optional("name", word)? {
             spec.nodes[0].name = name;
         }
-        // NaN passes the filter, to be refused by name.
+        // A sample time of 0 or less means none. NaN is kept, so that the check refuses it and names the key.
         spec.sample_time = self.optional("sample_time", number)?.filter(|t| *t > 0.0 || t.is_nan());
         spec.check()
     }

@@ -1,6 +1,6 @@
 use crate::Cause;
 
-/// A spreadsheet runs a cell that starts with one of these.
+/// A spreadsheet evaluates a cell as a formula if it starts with one of these.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// Appends a CSV header. A name that a spreadsheet would run as a formula gets an apostrophe in
@@ -10,7 +10,7 @@ pub fn write_header(names: &[impl AsRef<str>], text: &mut Vec<u8>) -> Result<(),
         let runs = name.trim_start_matches(' ').starts_with(FORMULA_STARTS);
         if runs { format!("'{name}") } else { name.into() }
     };
-    // Some spreadsheets split at these too, and would find a cell's start inside a name.
+    // Some spreadsheets also split at `;` and tabs, so a formula could start inside an unquoted name.
     let splits = names.iter().any(|name| name.as_ref().contains([';', '\t']));
     let quoting = if splits { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
     let mut writer = csv::WriterBuilder::new().quote_style(quoting).from_writer(text);
@@ -20,7 +20,8 @@ pub fn write_header(names: &[impl AsRef<str>], text: &mut Vec<u8>) -> Result<(),
     Ok(writer.flush()?)
 }
 
-/// A text as one cell among others, kept from running in the same way. A number stays one.
+/// A text as one CSV cell, guarded against running as a formula as a header's names are. A number
+/// is left as it is.
 pub fn text_cell(text: &str) -> Result<Vec<u8>, Cause> {
     if text.parse::<f64>().is_ok_and(f64::is_finite) {
         return Ok(text.into());
@@ -31,7 +32,7 @@ pub fn text_cell(text: &str) -> Result<Vec<u8>, Cause> {
     Ok(cell)
 }
 
-/// The name that [`write_header`] was given.
+/// A name without the apostrophe that [`write_header`] puts before a formula.
 pub(crate) fn unguarded(name: &str) -> &str {
     name.strip_prefix('\'')
         .filter(|rest| rest.trim_start_matches(' ').starts_with(FORMULA_STARTS))

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// As many as Linux follows.
+/// The longest chain of symbolic links that is followed, as in Linux.
 const MOST_LINKS: usize = 40;
 
 pub(crate) enum Destination {
@@ -61,7 +61,7 @@ impl Destination {
             Ok(existing) if existing.permissions().readonly() => {
                 Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"))
             }
-            // A rename needs no right to the file itself, so that right is tried here.
+            // Replacing a file by a rename needs no write permission on it, so that permission is tested here.
             Ok(_) => File::options().write(true).open(&path).map(|_| Self::File(path)),
         }
     }
@@ -90,7 +90,7 @@ pub fn check_output<'a>(
     Ok(())
 }
 
-/// Only of a plain file: opening a named pipe to compare it would block.
+/// The identity of a plain file. `None` for anything else, since opening a named pipe would block.
 fn handle(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok()).flatten()
 }

@@ -53,10 +53,10 @@ pub enum Cause {
     /// The content can be read in two ways.
     #[error("{0}")]
     Ambiguous(String),
-    /// The content leaves open what the caller can say.
+    /// The content is ambiguous, and the option that the remedy names can settle it.
     #[error("{0}")]
     Undecided(String, Remedy),
-    /// One of the [`crate::limits`] is passed.
+    /// One of the [`crate::limits`] is exceeded.
     #[error("more than {limit} {what}, which is the limit")]
     TooLarge {
         /// What was counted.
@@ -79,7 +79,7 @@ pub enum Cause {
         kind: &'static str,
         /// The name that was asked for.
         name: String,
-        /// The nearest name, or what there is.
+        /// The nearest known name, or a remark that there are none.
         hint: String,
     },
     /// A later release wrote the model.
@@ -151,7 +151,7 @@ impl std::error::Error for Error {}
 
 /// The one of `known` that is most like `name`.
 fn nearest_name<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // The comparison is quadratic in the length.
+    // Names are cut short, because the edit distance takes time quadratic in their length.
     let short = |name: &str| name.chars().take(80).collect::<String>().to_lowercase();
     let name = short(name);
     let likeness =

@@ -125,10 +125,10 @@ fn decode_json(text: &str) -> Result<Network, Cause> {
     struct Version {
         version: u32,
     }
-    // The version first: a newer model's other keys mean nothing here.
+    // The version is read first, because a newer format may have keys that this release does not know.
     match serde_json::from_str(text) {
         Ok(Version { version }) => Body::Json(text).into_network(version),
-        // A reading that follows every key can say under which one the text is broken.
+        // Parse again while tracking the path, so that the error names the key where the text is broken.
         Err(error) => Err(read_json::<serde_json::Value>(text).err().unwrap_or(malformed(error))),
     }
 }
@@ -168,7 +168,8 @@ fn decode_binary(bytes: &[u8]) -> Result<Network, Cause> {
 }
 
 fn read_binary<M: DeserializeOwned>(body: &[u8]) -> Result<M, Cause> {
-    // bincode allocates a name's claimed length, up to a limit that must be a constant.
+    // bincode allocates whatever length a string claims, up to a limit that must be a constant. A
+    // small file gets a small limit, so that a corrupt one cannot claim much memory.
     const SMALL: usize = 4 << 20;
     let config = bincode::config::legacy();
     let decoded = if body.len() <= SMALL {

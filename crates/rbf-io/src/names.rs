@@ -11,8 +11,8 @@ pub fn alike(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
-/// The place of `name` among `known`: of the exact name, or else of one that differs in case or spacing.
-/// `kind` says what is named, such as "column".
+/// The index of `name` in `known`: of the exact name, or else of one that differs in case or
+/// spacing. `kind` says what is named, such as "column".
 pub fn find_name(
     kind: &'static str,
     name: &str,
@@ -33,7 +33,7 @@ pub fn find_name(
     Err(Cause::unknown(kind, name, known.iter().map(AsRef::as_ref)))
 }
 
-/// A column of its own among `known` for each of the `wanted` names.
+/// The index in `known` of each `wanted` name. It is an error if two names match the same column.
 pub fn find_columns(wanted: &[impl AsRef<str>], known: &[String]) -> Result<Vec<usize>, Cause> {
     let mut taken = vec![None; known.len()];
     let find = |name| {

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
-/// Once so much is appended, the disk starts on it, so that the commit has little to wait for.
+/// After this many bytes, a background thread syncs the file to disk, so that the commit has little
+/// to wait for.
 const FLUSH_BYTES: usize = 16 << 20;
 
 /// A file that takes its new content at [`OutputFile::commit`], all at once. Until then, and if
@@ -48,7 +49,7 @@ impl Staged {
         Ok(())
     }
 
-    /// The system reports a failed write only once, so no flush may go unread.
+    /// Waits for the background sync. The system reports a failed write only once, so no result may be dropped.
     fn finish_flushing(&mut self) -> io::Result<()> {
         let lost = |_| Err(io::Error::other("the flush to disk stopped"));
         self.flushing.take().map_or(Ok(()), |flush| flush.join().unwrap_or_else(lost))

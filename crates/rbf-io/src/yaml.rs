@@ -7,7 +7,8 @@ use serde::de::DeserializeSeed;
 use serde_json::Value;
 use std::marker::PhantomData;
 
-/// With aliases unfolded. It is far above what a block at the size limit can hold without them.
+/// The most values in a document, with its aliases expanded. Without aliases, a block at the size
+/// limit holds far fewer if its numbers are written to full precision.
 const MOST_VALUES: usize = 2_000_000;
 
 /// Parses YAML, of which JSON is a part.
@@ -20,9 +21,9 @@ pub(crate) fn parse_with<T>(
     seed: impl for<'de> DeserializeSeed<'de, Value = T>,
 ) -> Result<T, Cause> {
     let options = serde_saphyr::options! {
-        // `y`, `n` and `On` are column names, unless a flag is asked for.
+        // `y`, `n` and `On` stay text, since they may be column names. `flag` reads them where one is expected.
         strict_booleans: true,
-        // As text, NaN can be refused by the name of its key.
+        // NaN and infinity are kept as text, so that a later check can refuse them and name the key.
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
         with_snippet: false,
         // PyYAML writes an alias for each repeat of a row, so only the unfolded size is limited.

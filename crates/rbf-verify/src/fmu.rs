@@ -11,11 +11,12 @@ use zip::write::SimpleFileOptions;
 use zip::{DateTime, ZipArchive, ZipWriter};
 
 pub const COMPILER: &str = "cc";
-/// The largest model builds in seconds.
+/// The time limit for compiling. The largest model builds in seconds.
 const LIMIT: Duration = Duration::from_secs(300);
 
-/// Builds an FMU's sources for this machine, and adds the library to it. It leaves any other export
-/// as it is, and an FMU that has one. `false` means that an FMU stays without, for want of a C compiler.
+/// Builds an FMU's sources for this machine, and adds the shared library to the FMU. Any other
+/// export, or an FMU that has the library, is left as it is. Returns `false` if an FMU stays
+/// without one because there is no C compiler.
 pub fn add_fmu_binary(export: &mut Export) -> io::Result<bool> {
     let Some(fmu) = export.binary.as_mut().filter(|file| file.name.ends_with(".fmu")) else {
         return Ok(true);

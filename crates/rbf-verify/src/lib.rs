@@ -13,7 +13,8 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-/// Some linters take minutes and gigabytes on a longer source, which only repeats the same lines.
+/// The longest source that is linted, in bytes. Some linters take minutes and gigabytes on a longer
+/// one, which only repeats the same kinds of line.
 const LONGEST_LINTED: usize = 100_000;
 
 /// What became of one export.
@@ -156,7 +157,7 @@ struct Site<'a> {
     folder: &'a Path,
     export: &'a Export,
     matiec: Option<PathBuf>,
-    /// The one that has the modules that the steps need.
+    /// The `python3` that has the modules which the steps need.
     python: Option<PathBuf>,
     deadline: Instant,
     stop: &'a AtomicBool,
@@ -185,7 +186,7 @@ impl Site<'_> {
         Ok(())
     }
 
-    /// No shell is involved, so a word stays one word whatever fills it.
+    /// Runs one step. No shell is involved, so a filled-in placeholder stays one argument, even with spaces.
     fn run(&self, step: &str) -> io::Result<Finished> {
         let program = program(step);
         let mut command = Command::new(if step.starts_with("./") {

@@ -7,24 +7,26 @@ use crate::Error;
 use crate::check::{Sample, outputs_of};
 use rbf_core::Network;
 
-/// Parameters times points that one word length is tried on.
+/// The budget for trying one word length, in parameters times sample points.
 const SAMPLE_WORK: usize = 4_000_000;
 
-/// How much error a rule allows, in each of its terms.
+/// How much quantization error is allowed.
 struct Allowance {
-    /// For the RMS error near the centres: this share of the held-out RMSE,
+    /// The RMS error near the centres may be this share of the held-out RMSE.
     of_held_out: f64,
-    /// or this share of the output's range if that is more.
+    /// The RMS error may also be this share of the output's range, if that allows more.
     of_range: f64,
-    /// For the worst error, as a share of that range.
+    /// The worst error may be this share of the output's range.
     worst: f64,
 }
 
-/// Errors add in squares, so a tenth would do. But on a small table the held-out RMSE may be ten times the true one.
+/// What the automatic word length aims for. Independent errors add in quadrature, so a tenth of the
+/// held-out RMSE would do, but on a small table that RMSE may be ten times the true one.
 const AIM: Allowance = Allowance { of_held_out: 0.01, of_range: 1e-7, worst: 0.005 };
-/// This adds 2%. An error below one step of a 16-bit converter is never refused.
+/// Beyond this, an export is refused. A fifth of the held-out RMSE adds 2% to the model's RMSE. An
+/// error below one step of a 16-bit converter is never refused.
 const LIMIT: Allowance = Allowance { of_held_out: 0.2, of_range: 1.5e-5, worst: Sample::LIMIT };
-/// Where no held-out RMSE is known, the aim takes it to be this share of the range.
+/// Where no held-out RMSE is known, `AIM` takes it to be this share of the output's range.
 const USUAL_ERROR: f64 = 1e-2;
 
 /// A model in integers, and how far it strays from f64.
@@ -52,7 +54,7 @@ impl Quantized {
                     length = longer
                 }
                 _ => {
-                    // Whoever names a length has chosen to give up accuracy for it.
+                    // A caller who names a word length accepts the loss, so only the worst error is limited.
                     let of_range = if bits.is_some() { f64::INFINITY } else { LIMIT.of_range };
                     trial.check(&errors, &Allowance { of_range, ..LIMIT }, None).map_err(
                         |(k, error, reason)| Error::TooCoarse {
@@ -82,7 +84,7 @@ struct Trial<'a> {
     network: &'a Network,
     sample: Sample,
     expected: Vec<Vec<f64>>,
-    /// So many of the first rows lie near the centres, as a user's rows do.
+    /// The number of leading rows of `sample` that lie near the centres, as a user's rows do.
     usual: usize,
 }
 
@@ -112,14 +114,14 @@ impl<'a> Trial<'a> {
         Ok(all)
     }
 
-    /// The first output whose error is not allowed, with that error and what it is too much for.
+    /// Fails with the first output whose error is not allowed: its index, its error, and the limit in words.
     fn check(
         &self,
         all: &[Errors],
         allowance: &Allowance,
         usual: Option<f64>,
     ) -> Result<(), (usize, f64, &'static str)> {
-        // What a classifier records is a log loss.
+        // A classifier's recorded error is a log loss, which cannot stand in for an RMSE.
         let record = self.network.provenance.as_ref().filter(|_| self.network.classes.is_none());
         let held_out =
             record.and_then(|own| own.validation.as_ref()).map_or(&[][..], |own| &own.errors);

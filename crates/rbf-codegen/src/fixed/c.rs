@@ -10,10 +10,11 @@ use crate::{Error, Export, Footprint, Language, Options, Testbench};
 use rbf_core::Network;
 
 const TEXT: &str = include_str!("routines.c.txt");
-/// The bytes of all routines on a Cortex-M0 or M4, and of their frames. `cargo xtask bench cortex` checks them.
+/// The flash that all routines take on a Cortex-M0 or M4, and the stack for their frames, in bytes.
+/// `cargo xtask bench cortex` checks them.
 const CODE: Footprint = Footprint { flash: 1600, stack: 184 };
 
-/// The steps that one call of a routine does.
+/// The C routine that carries out a step. One call of `Bumps` or `Rebase` does a whole run of steps.
 #[derive(Clone, Copy, PartialEq)]
 enum Routine {
     Sum,
@@ -92,7 +93,7 @@ fn segments(machine: &Machine, function: Function) -> Vec<u32> {
     used.flat_map(|own| [own.value, own.slope << 16 | own.bend]).collect()
 }
 
-/// The word length changes no size.
+/// The footprint of a model's integer C, which is the same for every word length.
 pub fn footprint_of(network: &Network) -> Result<Footprint, Error> {
     Ok(footprint(&lower(network, WordBits::MOST)?))
 }

@@ -17,7 +17,7 @@ pub struct Design<'a> {
 /// The codes of a row's inputs, and those that [`Machine::run`] gives for its outputs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vector {
-    /// They may lie beyond the ports.
+    /// One for each input. They may lie beyond a port's range, to test saturation.
     pub inputs: Vec<i32>,
     /// One for each output.
     pub outputs: Vec<i32>,
@@ -30,7 +30,7 @@ impl<'a> Design<'a> {
         Ok(Self { network, quantized: Quantized::new(network, options.word_bits)?, names })
     }
 
-    /// Takes another name if this one `is_taken`.
+    /// Renames the entry point if `is_taken` says that its name is in use.
     pub fn avoid(&mut self, is_taken: impl Fn(&str) -> bool) {
         self.names = Names::new(self.network, self.name(), is_taken);
     }
@@ -95,7 +95,7 @@ impl<'a> Design<'a> {
             .collect()
     }
 
-    /// The export that has these files, each given by what follows the name and by its text.
+    /// The export with these files. Each is a pair: the suffix after the model's name, and the text.
     pub fn into_export(self, files: Vec<(String, String)>) -> Export {
         let file = |(suffix, text)| SourceFile { name: format!("{}{suffix}", self.name()), text };
         let (files, operations) =

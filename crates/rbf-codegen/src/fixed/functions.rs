@@ -16,16 +16,16 @@ pub enum Function {
 pub struct Segment {
     /// The word at its start.
     pub value: u32,
-    /// 16 bits.
+    /// The linear coefficient, in 16 bits.
     pub slope: u32,
-    /// 8 bits.
+    /// The quadratic coefficient, in 8 bits.
     pub bend: u32,
 }
 
 const SEGMENTS: usize = 128;
 
 impl Function {
-    /// Its 128 segments. They are right to 22 bits.
+    /// The function's 128 segments. They are accurate to 22 bits.
     pub fn table(self) -> &'static [Segment] {
         static TABLES: LazyLock<[[Segment; SEGMENTS]; 2]> = LazyLock::new(|| {
             [Function::Exp2, Function::Log2].map(|own| std::array::from_fn(|at| own.segment(at)))
@@ -46,7 +46,7 @@ impl Function {
         Segment { value: start.round() as u32, slope: slope as u32, bend: bend as u32 }
     }
 
-    /// Reads the top 23 bits of `fraction`.
+    /// The function's value from its table. Only the top 23 bits of `fraction` count.
     fn at(self, fraction: u32) -> u32 {
         let (Segment { value, slope, bend }, f) =
             (self.table()[(fraction >> 25) as usize], fraction >> 9 & 0xFFFF);
@@ -59,7 +59,7 @@ pub fn exp2(word: u32) -> u32 {
     Function::Exp2.at(word << 5) >> (word >> 27)
 }
 
-/// `(1 - log2(word)) / 64`. Zero counts as the least word above it.
+/// `(1 - log2(word)) / 64`. Zero counts as the least positive word.
 pub fn log2(word: u32) -> u32 {
     let zeros = word.max(1).leading_zeros();
     (zeros << 26) + (Function::Log2.at(word << zeros << 1) >> 5)

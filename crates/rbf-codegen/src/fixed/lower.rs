@@ -50,7 +50,7 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// Each output is one word, or a constant.
+    /// Lowers one layer, given the forms of its sources. Each output is one word, or a constant.
     fn layer(&mut self, layer: &Layer, mut forms: Vec<Form>) -> Result<Vec<Form>, Error> {
         if let Core::Gather(places) = &layer.core {
             return Ok(self.gather(layer.sources[0], places));
@@ -106,7 +106,7 @@ impl Lowering<'_> {
         Ok(forms)
     }
 
-    /// A form within limits, as one word that lasts.
+    /// Clamps a form to `limits`, and gives it as one word outside the scratch words, which get overwritten.
     fn clamp(&mut self, form: &Form, limits: &[f64]) -> Form {
         let [low, high] =
             [form.range.low, form.range.high].map(|end| end.max(limits[0]).min(limits[1]));
@@ -117,7 +117,7 @@ impl Lowering<'_> {
         self.words.store(form, between(low, high))
     }
 
-    /// The formulas for gaps and levels read the input `source` itself.
+    /// Applies a formula to `form`. Those for missing values and levels read the input word `source` directly.
     fn apply(&mut self, formula: Formula, constants: &[f64], form: &Form, source: usize) -> Form {
         let scaled = || form.clone().plus(constants[0]).times(constants[1]);
         let missing = -self.words.bits.greatest_code() - 1;
@@ -138,12 +138,13 @@ impl Lowering<'_> {
                     [(missing + 1, 1.0), (0, 0.0), (constants[0] as i32, 1.0)],
                 )
             }
-            // Saturation takes the place of a reach, and the others stand after a sum or before a lookup.
+            // Saturation does the work of `Reach`. `layer` handles `Activate`, and `gather` handles `Row`.
             Formula::Reach(_) | Formula::Activate(_) | Formula::Row { .. } => form.clone(),
         }
     }
 
-    /// A function of an input's code that starts at `first`, and changes to each value at its code.
+    /// A step function of an input's code. It starts at `first`, and takes each `(code, value)` of
+    /// `changes` from that code on.
     fn stairs(
         &self,
         source: usize,
@@ -165,7 +166,8 @@ impl Lowering<'_> {
         form
     }
 
-    /// The rows are those of the levels, then the pooled one, and then any for a missing input.
+    /// Looks up a category's place. `places` has a row for each level with its own place, then the
+    /// pooled row, and then any row for a missing input.
     fn gather(&mut self, source: usize, places: &Matrix) -> Vec<Form> {
         let pooled = places.rows() - 1 - usize::from(self.network.inputs[source].may_be_missing);
         let least = -self.words.bits.greatest_code();
@@ -243,7 +245,7 @@ impl Lowering<'_> {
                 .map(|weights| self.weighted(weights.iter().copied()))
                 .collect();
         }
-        // A quotient is a difference of logarithms, so the weights are moved to start at zero.
+        // The division is done by subtracting logarithms, so the weights are shifted to be non-negative.
         let ranges: Vec<_> = bumps
             .weights
             .iter()
@@ -262,12 +264,13 @@ impl Lowering<'_> {
         let holds =
             |word: &Word| word.share(span.low) > -1e-12 && word.share(span.high) < 1.0 + 1e-12;
         let word = form.as_word().filter(holds).or_else(|| self.words.store(form, span).as_word());
-        // Without a span, the coordinate lies on every centre.
+        // If the span is empty, the coordinate equals that of every centre, and adds nothing to any distance.
         word.unwrap_or(Word { source: 0, low: span.low, width: 0.0 })
     }
 
-    /// The bits before the point of an exponent. A term saturates from a quarter of its span on, and
-    /// that must only happen to a bump too small to count: beside 1, or beside the nearest if they are normalized.
+    /// The number of integer bits of a bump's exponent. A term saturates from a quarter of the
+    /// exponent's span on. That must only happen to a bump that is negligible against 1, or against
+    /// the greatest bump if they are normalized.
     fn exponent_bits(&self, bumps: &Bumps, coordinates: &[Form]) -> i32 {
         let greatest = |(i, center): (usize, &[f64])| {
             let along = |(j, Form { range, .. }): (usize, &Form)| {
@@ -303,8 +306,8 @@ impl Lowering<'_> {
         self.over_total(logits.len(), exponent_bits, bumps.collect())
     }
 
-    /// Turns the exponents in the scratch words into bumps of which the greatest is 1, and divides
-    /// each sum over them by their total. With each sum goes the greatest that its quotient can be.
+    /// Turns the exponents in the scratch words into bumps, scaled so that the greatest is 1, and
+    /// divides each of `sums` by their total. Each sum is paired with an upper bound on its quotient.
     fn over_total(
         &mut self,
         count: usize,

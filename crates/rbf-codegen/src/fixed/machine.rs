@@ -11,12 +11,12 @@ use std::fmt;
 pub struct WordBits(u32);
 
 impl WordBits {
-    /// With so few, each product takes one 16 x 16 multiplier instead of three.
+    /// The shortest word length. With it, each product takes one 16 x 16 multiplier instead of three.
     pub const LEAST: Self = Self(16);
-    /// The tables of the exponential and the logarithm give no more.
+    /// The longest word length: the tables of the exponential and the logarithm are too coarse for more.
     pub const MOST: Self = Self(26);
 
-    /// The word length, if it is one of those.
+    /// The word length, if `bits` is from 16 to 26.
     pub fn new(bits: u32) -> Option<Self> {
         (Self::LEAST..=Self::MOST).contains(&Self(bits)).then_some(Self(bits))
     }
@@ -31,7 +31,7 @@ impl WordBits {
         (1 << (self.0 - 1)) - 1
     }
 
-    /// The code as a port of this width carries it. Only [`MISSING`] becomes the least one.
+    /// The code as a port of this width carries it. Only [`MISSING`] becomes the port's most negative code.
     pub fn saturated(self, code: i32) -> i32 {
         let most = self.greatest_code();
         if code == MISSING { -most - 1 } else { code.clamp(-most, most) }
@@ -42,7 +42,7 @@ impl WordBits {
         u32::MAX << (32 - self.0)
     }
 
-    /// Half of the lowest of those.
+    /// Half of the lowest bit that `mask` keeps. Adding it before masking rounds to nearest.
     pub(super) fn half(self) -> u32 {
         1 << (31 - self.0)
     }
@@ -90,13 +90,13 @@ pub enum Operand {
 pub struct Term {
     /// The address of the word that it reads.
     pub source: usize,
-    /// What it makes of that word.
+    /// How the operand is formed from the source word.
     pub operand: Operand,
-    /// A word, of which only the top [`WordBits`] are set.
+    /// The word that `Difference` and `Excess` subtract. Only its top [`WordBits`] are set.
     pub center: u32,
-    /// From 0 to 31.
+    /// The left shift of the operand, from 0 to 31.
     pub shift: u32,
-    /// A word, likewise.
+    /// The factor's magnitude, as a word with only the same top bits set as `center`.
     pub factor: u32,
     /// Whether the factor is negative.
     pub negative: bool,
@@ -105,11 +105,11 @@ pub struct Term {
 /// What becomes of a step's total `t` before it is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Finish {
-    /// Nothing.
+    /// Stores `t` as it is.
     Store,
-    /// Nothing, and `least` becomes `t`.
+    /// Stores `t`, and starts a running minimum: `least` becomes `t`.
     First,
-    /// Nothing, and `least` becomes `t` if that is less.
+    /// Stores `t`, and updates the running minimum: `least` becomes `t` if `t` is less.
     Next,
     /// `2^(-32 t)`, cut to the [`WordBits`].
     Exp2,
@@ -120,11 +120,12 @@ pub enum Finish {
 /// Adds up some terms, multiplies by `2^gain`, saturates to a word, finishes that and stores it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
-    /// At least one.
+    /// The terms to add up: at least one.
     pub terms: Vec<Term>,
-    /// Whether it adds the terms' squares. Then one whose shift saturates counts as the greatest word.
+    /// Whether the terms' squares are added instead. A term whose shift saturates then counts as
+    /// the greatest word.
     pub squares: bool,
-    /// From -31 to 31, and never negative for squares.
+    /// The power of two that scales the sum: from -31 to 31, and never negative for squares.
     pub gain: i32,
     /// What becomes of the total.
     pub finish: Finish,
@@ -150,7 +151,7 @@ impl Machine {
         self.bits
     }
 
-    /// The scale of each input. That of a category is 1, so its code is the number of its level.
+    /// The scale of each input. A category's scale is 1, so its code is the number of its level.
     pub fn inputs(&self) -> &[Port] {
         &self.inputs
     }
@@ -175,7 +176,7 @@ impl Machine {
         self.steps.iter().any(|step| step.finish == finish)
     }
 
-    /// The codes of the outputs for those of one row of inputs.
+    /// Computes the output codes from the input codes of one row.
     pub fn run(&self, codes: &[i32]) -> Result<Vec<i32>, Error> {
         Error::require_size("inputs", self.inputs.len(), codes.len())?;
         let bits = self.bits;

@@ -1,8 +1,10 @@
-//! A model in integers. [`Machine::run`] defines its bits; the integer C and the FPGA core give the same.
+//! A model in fixed point. [`Machine::run`] defines its results, which the integer C and the FPGA
+//! core reproduce bit for bit.
 //!
 //! A *word* is an unsigned 32-bit fraction, from 0 to just under 1. Each stands for a number by a
-//! scale and an offset that were folded into the constants, so none appears at run time. Ports,
-//! constants and the operands of each product have only the model's [`WordBits`].
+//! scale and an offset that were folded into the constants, so neither appears at run time. Ports,
+//! constants and the operands of each product have only the model's [`WordBits`]. A *code* is the
+//! signed integer at an input or output port.
 //!
 //! ```
 //! use rbf_codegen::fixed::Quantized;

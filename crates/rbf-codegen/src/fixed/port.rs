@@ -4,7 +4,7 @@ use super::WordBits;
 use rbf_core::Network;
 use std::fmt;
 
-/// The code of a missing input. Where an input cannot be missing, it is just the lowest.
+/// The code of a missing input. For an input that cannot be missing, it just acts as the lowest value.
 pub const MISSING: i32 = i32::MIN;
 
 /// How a signed integer stands for a number: `value = offset + code / 2^fraction`.
@@ -19,7 +19,8 @@ pub struct Port {
 }
 
 impl Port {
-    /// The finest port that holds a range. It has no offset if that costs at most a bit.
+    /// The port with the finest steps that holds a range. It has an offset only if that gains more
+    /// than one bit.
     pub(super) fn holding([low, high]: [f64; 2], bits: WordBits) -> Self {
         let about = |offset: f64| {
             let reach = (high - offset).max(offset - low);
@@ -38,8 +39,8 @@ impl Port {
         }
     }
 
-    /// One for each input. Beyond the limits of the blocks that read it nothing changes, and else
-    /// it reaches half of its range further either way.
+    /// A port for each input. It covers the input's range plus half of that range on either side, but
+    /// does not go beyond the limits that the blocks clamp the input to, where nothing would change.
     pub(super) fn of_inputs(network: &Network, bits: WordBits) -> Vec<Self> {
         let ranges = network.input_ranges();
         let mut needed = ranges.clone();

@@ -10,11 +10,11 @@ use std::ops::Range;
 pub enum Read {
     /// The word itself.
     Word,
-    /// How far it lies above this one, or 0.
+    /// How far the word lies above this threshold, or 0.
     Above(u32),
-    /// How far it lies below this one, or 0.
+    /// How far the word lies below this threshold, or 0.
     Below(u32),
-    /// 1 if it lies above this one, and else 0.
+    /// 1 if the word lies above this threshold, and else 0.
     IsAbove(u32),
 }
 
@@ -25,7 +25,7 @@ pub struct Part {
     pub coefficient: f64,
 }
 
-/// A constant plus some parts. No input takes it out of its range.
+/// A linear form in words: a constant plus the sum of `parts`. Its value stays in `range` for any input.
 #[derive(Clone)]
 pub struct Form {
     pub constant: f64,
@@ -42,7 +42,7 @@ impl Form {
         Self { constant: value, parts: Vec::new(), range: between(value, value) }
     }
 
-    /// A word that runs from one end of `span` to the other.
+    /// The form of the word at `source`, where the word 0 stands for `span.low` and 1 for `span.high`.
     pub fn word(source: usize, span: Interval, range: Interval) -> Self {
         let part = Part { source, read: Read::Word, coefficient: span.high - span.low };
         Self { constant: span.low, parts: vec![part], range }
@@ -72,13 +72,13 @@ impl Form {
         })
     }
 
-    /// `weights . forms`, without those whose weight is zero.
+    /// The dot product of `weights` and `forms`. Forms with a weight of zero are left out.
     pub fn dot(weights: &[f64], forms: &[Self]) -> Self {
         let used = weights.iter().zip(forms).filter(|(weight, _)| **weight != 0.0);
         Self::sum(used.map(|(&weight, form)| form.clone().times(weight)))
     }
 
-    /// The one word that it grows with, if it is that simple.
+    /// The form as a single word, if it is a constant plus a positive multiple of one word.
     pub fn as_word(&self) -> Option<Word> {
         let [Part { source, read: Read::Word, coefficient }] = self.parts[..] else { return None };
         (coefficient > 0.0).then_some(Word { source, low: self.constant, width: coefficient })
@@ -106,11 +106,11 @@ type Key = (Vec<(usize, Read, u64)>, u64, Finish);
 pub struct Words {
     pub bits: WordBits,
     pub steps: Vec<Step>,
-    /// Where each block keeps its bumps in turn.
+    /// The addresses that hold a block's bumps. The next block overwrites them.
     pub scratch: Range<usize>,
     /// The range of each word, within 0 and 1.
     ranges: Vec<Interval>,
-    /// Many blocks limit and warp the same input in the same way.
+    /// The address of each form that is already stored, since many blocks clamp and warp an input alike.
     stored: HashMap<Key, usize>,
 }
 
@@ -130,7 +130,7 @@ impl Words {
         self.ranges.len()
     }
 
-    /// The nearest word that has only the top bits set.
+    /// The word nearest to `share` that has only its top `bits` bits set.
     pub fn rounded(&self, share: f64) -> u32 {
         let bits = self.bits.get();
         (libm::ldexp(share, bits as i32).round() as u32).min((1 << bits) - 1) << (32 - bits)
@@ -161,7 +161,7 @@ impl Words {
         Form::word(word, between(0.0, high), between(low, high))
     }
 
-    /// The logarithm of a form that is never negative. It levels off 32 octaves below its greatest.
+    /// The base-2 logarithm of a form that is never negative. It saturates 32 below its greatest value.
     pub fn log2(&mut self, form: &Form) -> Form {
         let top = libm::log2(form.range.high);
         let octaves = (top - libm::log2(form.range.low)).min(32.0);
@@ -173,7 +173,7 @@ impl Words {
     /// Stores a form in the next word, as an output port reads it.
     pub fn output(&mut self, form: &Form, port: Port) {
         let ([low, high], target) = (port.span(), self.len());
-        // The port takes the top bits, so half of the lowest makes that round to nearest.
+        // The port truncates to its top bits, so adding half of its lowest bit rounds to nearest.
         let share =
             form.clone().plus(-low).times(1.0 / (high - low)).plus(fraction(self.bits.half()));
         self.ranges.push(between(0.0, 1.0));
@@ -193,8 +193,8 @@ impl Words {
         target
     }
 
-    /// The step whose total is `share`. Each operand is shifted up as far as its range allows,
-    /// and the greatest factor then fills its bits.
+    /// Appends the step whose total is `share`. For precision, each operand is shifted up as far as
+    /// its range allows, and the gain is chosen so that the greatest factor uses all of its bits.
     pub fn add_up(&mut self, share: &Form, finish: Finish, target: usize) {
         let (mut constant, mut terms, one) =
             (share.constant, Vec::new(), fraction(self.bits.mask()));
@@ -206,7 +206,7 @@ impl Words {
                 terms.push((term, libm::ldexp(coefficient, -(shift as i32))));
             };
             match read {
-                // Most bumps are zero, and so add no rounding.
+                // Bumps are not centred: most of them are zero, and a zero operand adds no rounding error.
                 Read::Word if self.scratch.contains(&source) => {
                     add(Operand::Difference, 0, 1.0, coefficient)
                 }
@@ -227,7 +227,7 @@ impl Words {
                     add(Operand::Excess, center, fraction(center) - low, coefficient);
                     add(Operand::Difference, center, fraction(center) - low, -coefficient);
                 }
-                // Shifted all the way, any excess saturates.
+                // With the greatest shift, any excess above 0 saturates to 1, which makes a step function.
                 Read::IsAbove(center) => {
                     add(Operand::Excess, center, 0.0, libm::ldexp(coefficient / one, 31))
                 }

@@ -80,7 +80,7 @@ fn list(
 }
 
 fn variables(xml: &mut Xml, network: &Network) -> io::Result<()> {
-    // Simulation tools record the time under its own name.
+    // Simulation tools record the time as `time`, so no variable may have that name.
     let mut taken = HashSet::from(["time".to_owned(), String::new()]);
     let mut add = |name: &str, kind: [&str; 2], about: String, numbers: Vec<(&str, f64)>| {
         let (mut name, reference) = (printable(name), (taken.len() - 2).to_string());
@@ -128,7 +128,7 @@ fn variables(xml: &mut Xml, network: &Network) -> io::Result<()> {
             range.into_iter().flatten().chain([("start", start)]).collect(),
         )?;
     }
-    // An output may leave the range of its targets, so that is no `min` and `max`.
+    // An output may leave the range of its targets, so that range is not declared as `min` and `max`.
     let variability = if network.sample_time.is_some() { "discrete" } else { "continuous" };
     network.outputs.iter().try_for_each(|output| {
         let about = output.range.map(|[low, high]| format!("fitted from {low:?} to {high:?}"));
@@ -136,7 +136,7 @@ fn variables(xml: &mut Xml, network: &Network) -> io::Result<()> {
     })
 }
 
-/// XML cannot hold these characters, even escaped.
+/// Replaces control characters and non-characters by spaces. XML cannot hold most of them, even escaped.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }

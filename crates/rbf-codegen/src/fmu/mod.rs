@@ -10,7 +10,7 @@ use std::io::{self, Cursor, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
-/// The one file to compile. No model's name has a hyphen.
+/// The one file to compile. Its hyphen keeps it from clashing with a model's name, which cannot have one.
 const INTERFACE: &str = "fmi-interface.c";
 
 pub const BACKEND: Backend = Backend {
@@ -30,7 +30,7 @@ pub const BACKEND: Backend = Backend {
 
 fn file(module: &Module<'_>) -> Result<BinaryFile, Error> {
     let mut sources = c::source(module)?;
-    // A tool compares it to see that the description and the code belong together.
+    // An importing tool compares the GUID to check that the description and the code belong together.
     let guid = format!("{{rbf-{:08x}}}", crc32fast::hash(sources[0].text.as_bytes()));
     let starts: Vec<_> =
         description::starts(module.network).map(|start| format!("{start:?}")).collect();
@@ -58,7 +58,8 @@ fn archive(description: &[u8], sources: &[SourceFile]) -> io::Result<Vec<u8>> {
         ZipWriter::new(Cursor::new(Vec::new())),
         SimpleFileOptions::default().last_modified_time(DateTime::default()),
     );
-    // Stored as it is, its first lines show that the file is an export, which may be replaced.
+    // The description is not compressed, so that the file's first bytes show it to be an export,
+    // which a later export may replace.
     zip.start_file("modelDescription.xml", options.compression_method(CompressionMethod::Stored))?;
     zip.write_all(description)?;
     for file in sources {

@@ -4,12 +4,12 @@ use crate::module::{Checks, Module};
 use crate::print::{Syntax, digits};
 use crate::program::Function;
 
-/// What C, C++ and their libraries claim. One list serves both, since C++ includes the C header.
+/// The names that C, C++ and their libraries reserve. One list serves both, since C++ includes the C header.
 pub const LIBRARY_WORDS: &str = include_str!("reserved/c.txt");
-/// What the source and the testbench themselves define.
+/// The names that the exported source and its testbench define themselves.
 pub const OWN_WORDS: &str = "RBF_AT RBF_EACH RBF_FLASH RBF_LANES RBF_NOINLINE RBF_ROUTINE RBF_STEP rbf_index rbf_row rbf_u rbf_vectors rbf_worst rbf_y";
 
-/// Defines the attribute of a helper.
+/// Defines `RBF_NOINLINE`, the attribute that keeps a helper from being inlined.
 pub const NOINLINE: &str = "
 // Kept apart, the helpers compile faster and run faster.
 #if defined(__GNUC__)

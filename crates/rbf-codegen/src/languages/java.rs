@@ -9,7 +9,7 @@ pub const BACKEND: Backend = Backend {
     has_f32: true,
     has_nan: true,
     has_exp2: false,
-    // The last are words that may name a package, but not a class.
+    // The words of the last entry may appear in a package's name, but may not name a class.
     reserved: &[
         crate::names::JAVA_KEYWORDS,
         include_str!("reserved/java_classes.txt"),
@@ -35,9 +35,10 @@ fn package_declaration(module: &Module<'_>) -> String {
     module.package.map(|package| format!("package {package};\n\n")).unwrap_or_default()
 }
 
-/// A class holds about 32,000 doubles, and a helper has fewer than 500.
+/// A class's constant pool holds about 32,000 doubles, and a helper has fewer than 500.
 const HELPERS_PER_CLASS: usize = 60;
-/// The entry point has a statement for each, and a method may have 64 KB.
+/// Limits the entry point, which has a statement for each input, output and helper, to the JVM's 64
+/// KB for a method.
 const MOST_STATEMENTS: usize = 6000;
 
 fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
@@ -110,7 +111,7 @@ fn testbench(module: &Module<'_>, checks: &Checks) -> SourceFile {
     let (name, (m, p), layout, tolerance) =
         (module.name, module.sizes(), Checks::LAYOUT, checks.tolerance);
     let real = module.pick("double", "float");
-    // As text, in pieces below the 64 KB that a string or an initializer may have.
+    // The vectors are written as text, in pieces below the 64 KB that a string or an initializer may have.
     let table = checks.rows(|x| digits(x, false), " ").join("\n") + "\n";
     let lines = table.as_bytes().chunks(30_000).map(|piece| {
         let lines = piece

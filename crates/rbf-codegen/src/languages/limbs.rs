@@ -1,5 +1,5 @@
-//! How the HDLs convert at their ports. Their integers have 32 bits, so a port of any width is
-//! converted in limbs of 16, and every step is exact.
+//! How the HDLs convert between a port's bits and `real`. Their integers have 32 bits, so a port of
+//! any width is converted in 16-bit pieces, called limbs, and every step is exact.
 
 use crate::PortBits;
 use crate::header::Constant;
@@ -9,7 +9,7 @@ use crate::print::digits;
 pub struct Limbs {
     /// The bits of a port.
     pub width: usize,
-    /// The value of the lowest bit, and its inverse, as literals.
+    /// The value of the lowest bit, as a literal. `per_unit` is its inverse.
     pub lsb: String,
     pub per_unit: String,
     /// From this many LSB up, a magnitude rounds to beyond the greatest value.
@@ -20,7 +20,7 @@ pub struct Limbs {
 pub struct Limb {
     pub high: usize,
     pub low: usize,
-    /// `2^low` and its inverse, as literals.
+    /// `2^low`, as a literal. `inverse` is `2^-low`.
     pub weight: String,
     pub inverse: String,
 }
@@ -47,7 +47,8 @@ impl Limbs {
     }
 }
 
-/// The name of each level with its port's bits, most significant first; and those for a missing input.
+/// The constants for each level and for a missing input, and a function that spells one as a port's
+/// bits, most significant first.
 pub fn constants(module: &Module<'_>) -> (Vec<Constant>, impl Fn(&Constant) -> String) {
     let (PortBits { integer, fraction }, mut constants) = (module.ports, module.constants(None));
     let full_name = format!("{}_NO_VALUE", module.name.to_uppercase());

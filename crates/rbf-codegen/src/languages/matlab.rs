@@ -69,7 +69,7 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
     for (number, body) in module.helpers() {
         text += &format!("\nfunction s = part{number}(s)\n{}end\n", Matlab.helper_body(body, 1));
     }
-    // A function's file can hold no constants.
+    // A function's file cannot export constants, so a second function returns them in a struct.
     let fields = Matlab.constants(module.constants(Some(1)), 1, |own| {
         format!("levels.{} = {};", own.name, own.value)
     });

@@ -17,7 +17,7 @@ macro_rules! languages {
 
 languages!(python, matlab, java, rust, c, cpp, vhdl, verilog, systemverilog, st);
 
-/// The forms that are one binary file. They are asked for by name.
+/// The formats that are one binary file. `Language::all` leaves them out, so they are asked for by name.
 const PACKAGES: &[&Backend] = &[
     #[cfg(feature = "onnx")]
     &crate::onnx::BACKEND,
@@ -26,7 +26,7 @@ const PACKAGES: &[&Backend] = &[
 ];
 
 pub(crate) struct Backend {
-    /// Its name, and then others that people use.
+    /// The language's name, and then its aliases.
     pub names: &'static [&'static str],
     pub has_f32: bool,
     pub has_nan: bool,
@@ -66,8 +66,8 @@ pub struct Recipe {
     pub steps: &'static [&'static str],
     /// Checks of the source alone, each worth running if it is installed.
     pub linters: &'static [&'static str],
-    /// The name and the text of each other file that they need. `{NAME}` is the name in capitals.
-    /// A file with an export's extension has a hyphen in its name, as no export does.
+    /// The name and the text of each further file that the commands need. `{NAME}` is the name in capitals.
+    /// A file with an export's extension has a hyphen in its name, so that it cannot clash with an export.
     pub drivers: &'static [(&'static str, &'static str)],
     /// The modules that `python3` must have.
     pub python_modules: &'static [&'static str],
@@ -133,7 +133,7 @@ impl Language {
         let Backend { reserved, ignores_case, one_namespace, .. } = *self.backend();
         let name = if ignores_case { name.to_lowercase() } else { name.into() };
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        // On Windows and macOS, `Math.h` hides `math.h`.
+        // File names ignore case on Windows and macOS, where a model's `Math.h` would hide `math.h`.
         let claims = |word: &str| match word.strip_suffix(".h") {
             Some(header) => header.eq_ignore_ascii_case(&name),
             None => word == name,

@@ -85,7 +85,7 @@ fn testbench(module: &Module<'_>, checks: &Checks) -> SourceFile {
     testbench_of(module, checks, &imports, "RESULTS = [model(row) for row in INPUTS]")
 }
 
-/// A testbench in which `run` makes `RESULTS` of `INPUTS`, in one or more passes over them.
+/// A Python testbench. `run` is code that computes `RESULTS` from `INPUTS`, in one or more passes over them.
 pub fn testbench_of(module: &Module<'_>, checks: &Checks, imports: &str, run: &str) -> SourceFile {
     let (name, (m, p), layout, tolerance) =
         (module.name, module.sizes(), Checks::LAYOUT, checks.tolerance);

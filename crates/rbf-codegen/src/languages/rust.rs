@@ -25,7 +25,7 @@ pub const BACKEND: Backend = Backend {
     },
 };
 
-/// A parameter may happen to lie near pi, and a model's name is the user's.
+/// Lints that an export must allow: a parameter may happen to lie near pi, and the user chooses the name.
 const ALLOW: &str = "#[allow(non_snake_case, clippy::approx_constant, clippy::excessive_precision, clippy::pedantic)]";
 
 pub struct Rust<'a> {

@@ -54,7 +54,7 @@ int main(void)
 }
 "#;
 
-/// matiec rejects a literal outside of this.
+/// matiec rejects a literal whose magnitude is outside this range.
 const LITERALS: std::ops::RangeInclusive<f64> = 1e-37..=1e38;
 
 struct StructuredText<'a>(&'a Module<'a>);
@@ -125,7 +125,8 @@ fn source(module: &Module<'_>) -> Result<Vec<SourceFile>, Error> {
         "\nFUNCTION_BLOCK {name}\nVAR_INPUT\n{inputs}END_VAR\nVAR_OUTPUT\n{outputs}END_VAR\nVAR\n{variables}END_VAR\n\
          {body}END_FUNCTION_BLOCK\n"
     );
-    // Global constants would need a configuration, which is the user's.
+    // The levels are outputs of a function block, because global constants would need a
+    // `CONFIGURATION`, which only the user can write.
     let levels = st.constants(module.constants(None), 1, |own| {
         format!("{} : {real} := {}.0;", own.name, own.value)
     });

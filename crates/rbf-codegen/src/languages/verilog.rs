@@ -10,7 +10,7 @@ pub const BACKEND: Backend = Backend {
     has_f32: false,
     has_nan: false,
     has_exp2: false,
-    // SystemVerilog's keywords too, since many tools read a `.v` file as that.
+    // SystemVerilog's keywords are reserved too, since many tools read a `.v` file as SystemVerilog.
     reserved: &[include_str!("reserved/verilog.txt"), "evaluate to_real to_port"],
     ignores_case: false,
     one_namespace: true,
@@ -27,14 +27,14 @@ pub const BACKEND: Backend = Backend {
     },
 };
 
-/// What SystemVerilog spells otherwise.
+/// What differs between Verilog and SystemVerilog.
 pub struct Dialect {
     pub extension: &'static str,
     pub net: &'static str,
     pub variable: &'static str,
 }
 
-/// Functions take no arrays of reals, so helpers pass their bits in one vector.
+/// Verilog functions take no arrays of reals, so helpers pass the shared values as one vector of bits.
 struct Verilog<'a> {
     module: &'a Module<'a>,
     width: usize,

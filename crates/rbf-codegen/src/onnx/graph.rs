@@ -1,4 +1,4 @@
-//! The operations on arrays as ONNX operators. Every value is a table with a row for each of the caller's.
+//! The operations on arrays as ONNX operators. Every computed value is a matrix with a row per input row.
 
 use super::messages::{Attribute, BOOL, DOUBLE, FLOAT, Graph, INT64, Node, Tensor, ValueInfo};
 use crate::arrays::{Arrays, Bumps, Core, Layer, Map, by_column};
@@ -89,7 +89,7 @@ impl Builder {
 
     fn sum(&mut self, bumps: &Bumps, u: Value) -> Value {
         let (_, exponents) = self.exponents(bumps, u);
-        // Relative to the greatest bump, shares neither vanish nor overflow.
+        // Normalized bumps are taken relative to the greatest, so that they cannot all underflow.
         let shift =
             if bumps.normalize { self.reduce("ReduceMin", exponents) } else { self.row([0.0]) };
         let relative = self.apply("Sub", &[shift, exponents]);
@@ -99,8 +99,8 @@ impl Builder {
         total.map_or(sums, |total| self.apply("Div", &[sums, total]))
     }
 
-    /// The coordinates, and a column for each centre. Expanding the squares into one product of
-    /// matrices would be faster, but would cancel the digits of a narrow bump.
+    /// The coordinates, and the exponents with a column for each centre. Expanding the squares into
+    /// one matrix product would be faster, but a narrow bump would lose its digits to cancellation.
     fn exponents(&mut self, bumps: &Bumps, u: Value) -> (Value, Value) {
         let v = bumps.reach.as_ref().map_or(u, |reach| self.map(reach, u));
         let v = bumps.rotation.as_ref().map_or(v, |rotation| self.product(v, rotation));
@@ -186,7 +186,7 @@ impl Builder {
         self.apply(operator, &operands)
     }
 
-    /// Some signals side by side.
+    /// A tensor with these signals as its columns.
     fn signals(&mut self, signals: &[usize]) -> Value {
         let places: Vec<_> = signals.iter().map(|&signal| self.signals[signal]).collect();
         let runs: Vec<_> = places
@@ -211,7 +211,8 @@ impl Builder {
         self.apply("MatMul", &[rows, transposed])
     }
 
-    /// Zero, or NaN for a row that has one: ONNX does not say what a least or a greatest makes of NaN.
+    /// A column that is NaN for each row with a NaN, and else zero. Adding it to a result
+    /// propagates NaN, which ONNX does not promise for a minimum or a maximum.
     fn nothing(&mut self, table: Value) -> Value {
         let zero = self.row([0.0]);
         let zeros = self.apply("Mul", &[table, zero]);

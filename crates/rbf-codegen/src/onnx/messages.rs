@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-/// `TensorProto.DataType`
+/// This and the next three are values of `TensorProto.DataType`.
 pub const FLOAT: i32 = 1;
 pub const INT64: i32 = 7;
 pub const BOOL: i32 = 9;

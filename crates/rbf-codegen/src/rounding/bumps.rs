@@ -7,7 +7,7 @@ use crate::tables::MOST_LANES;
 /// A bump is `exp(-d)`, and `d` in f32 is off by at most `2 blur sqrt(d) + blur^2 + growth d`.
 struct Exponent {
     range: [f64; 2],
-    /// How far the point may have moved against the centre, in the bump's own measure.
+    /// How far rounding may move the point relative to the centre, in the units of `sqrt(d)`.
     blur: f64,
     growth: f64,
 }
@@ -17,7 +17,7 @@ impl Exponent {
         self.blur * (2.0 * d.sqrt() + self.blur) + self.growth * d
     }
 
-    /// The error is at most this share of `1 + d`.
+    /// A factor that bounds the error: it is at most this times `1 + d`.
     fn share(&self) -> f64 {
         self.blur * (1.0 + self.blur) + self.growth
     }
@@ -62,14 +62,15 @@ fn exponents(bumps: &Bumps, u: &[Signal]) -> (Vec<Signal>, Vec<Exponent>) {
             range[1] += sharpness * offset.size().powi(2);
             blur += sharpness * (x.error + UNIT * c.abs()).powi(2);
         }
-        // An offset's rounding counts twice. Then come its square, the sharpness, their product, and the sum.
+        // `growth` counts roundings: the offset's twice, as it is squared; those of the square, the
+        // sharpness and their product; and one addition for each axis after the first.
         Exponent { range, blur: f64::sqrt(blur), growth: (v.len() + 4) as f64 * UNIT }
     };
     let all = bumps.centers.iter().enumerate().map(exponent).collect();
     (v, all)
 }
 
-/// An exponent that stands for the least of all: its range holds that, and its error any one's.
+/// A bound for the least of the exponents: its range holds the least one, and its error covers any of them.
 fn least_of(all: &[Exponent]) -> Exponent {
     let range = [0, 1].map(|end| span(all.iter().map(|own| own.range[end]))[0]);
     Exponent { range, blur: span(all.iter().map(|own| own.blur))[1], growth: all[0].growth }
@@ -100,7 +101,8 @@ pub fn sums(bumps: &Bumps, u: &[Signal]) -> Vec<Signal> {
         let terms: Vec<_> =
             weights.iter().zip(&heights).map(|(&weight, height)| height.times(weight)).collect();
         let in_order = terms.iter().fold(Signal::ZERO, |sum, &term| sum.plus(term));
-        // The loops add up in lanes, and the lanes half to half.
+        // The layout `tables` sums in vector lanes and then adds the lanes pairwise, so that order
+        // is bounded too.
         let mut lanes = [Signal::ZERO; MOST_LANES];
         terms
             .iter()
@@ -114,8 +116,9 @@ pub fn sums(bumps: &Bumps, u: &[Signal]) -> Vec<Signal> {
     bumps.weights.iter().map(sum).collect()
 }
 
-/// A change of the exponents moves the mean by at most the spread of the weights, times the mean of
-/// the changes under the shares. The mean exponent under them exceeds the least by at most `ln N`.
+/// The weighted mean of normalized bumps. Errors in the exponents move it by at most the spread of
+/// the weights, times the errors' average with the normalized bumps as weights. The same average of
+/// the exponents exceeds the least exponent by at most `ln N`.
 fn mean(weights: &[f64], all: &[Exponent]) -> Signal {
     let (range, least, count) = (span(weights.iter().copied()), least_of(all), all.len() as f64);
     let share = least.share();

@@ -12,14 +12,15 @@ use rbf_core::{Activation, BlockSpec, Network, NetworkSpec, Output};
 use rbf_proof::Limits;
 use signal::{Signal, UNIT};
 
-/// Parameters times splits that take a fraction of a second.
+/// The budget for the analysis, in parameters times splits. It takes a fraction of a second.
 const WORK: usize = 3_000_000;
 const MOST_SPLITS: usize = 2000;
-/// Covers the products of two roundings, the arithmetic of this analysis, and the f64 model's own rounding.
+/// A safety factor for second-order rounding errors, for the arithmetic of this analysis, and for
+/// the f64 model's own rounding.
 const SLACK: f64 = 1.01;
 
-/// For each output, the most that an f32 export differs from the model in f64, for any inputs in
-/// `region`, at any level of a category and with any gap. The rounding of the inputs is included.
+/// For each output, the most that an f32 export differs from the model in f64, for any inputs in `region`,
+/// at any level of a category and with any input missing. The rounding of the inputs is included.
 ///
 /// It takes the maths library's `exp` to be within 2 units in the last place, and its `log` within 4.
 /// A bound is infinite where f32 can hardly tell an input's values apart.
@@ -74,7 +75,7 @@ struct Piece {
     part: Vec<[f64; 2]>,
     depth: usize,
     errors: Vec<f64>,
-    /// The greatest of those, each as a share of the whole box's.
+    /// The greatest of `errors`, each as a share of that output's error over the whole region.
     worst: f64,
 }
 
@@ -97,7 +98,7 @@ fn errors(arrays: &Arrays, exponents: &[Vec<[f64; 2]>], part: &[[f64; 2]]) -> Ve
             Core::Gather(rows) => (0..rows.columns())
                 .map(|k| Signal::stored(signal::span(rows.iter().map(|row| row[k]))))
                 .collect(),
-            // A probability's slopes along all logits add up to at most a half.
+            // The magnitudes of a probability's derivatives with respect to the logits add up to at most 1/2.
             Core::Softmax => {
                 let passed = u.iter().map(|logit| logit.error).fold(0.0, f64::max) / 2.0;
                 vec![
@@ -125,8 +126,8 @@ fn errors(arrays: &Arrays, exponents: &[Vec<[f64; 2]>], part: &[[f64; 2]]) -> Ve
     arrays.outputs.iter().map(|&signal| signals[signal].error).collect()
 }
 
-/// The proven ranges of what a layer takes the exponential of. Ranges that are added up term by
-/// term are far too wide for that where weights cancel.
+/// The proven range of each argument of a layer's `exp` activation, or none for another activation.
+/// Plain interval arithmetic gives ranges that are far too wide for `exp` where weights cancel.
 fn exponent_ranges(
     network: &Network,
     layer: &Layer,

@@ -7,20 +7,23 @@ use rbf_core::Activation;
 pub const UNIT: f64 = f32::EPSILON as f64 / 2.0;
 /// A smaller number may be flushed to zero.
 pub const TINY: f64 = f32::MIN_POSITIVE as f64;
-/// The relative errors of the exponential and of the logarithm.
+/// The relative error of the exponential.
 pub const EXP_ERROR: f64 = 4.0 * UNIT;
+/// The relative error of the logarithm.
 const LN_ERROR: f64 = 8.0 * UNIT;
-/// No activation but the exponential is steeper than this, or falls further below the least of its ends.
+/// No activation but the exponential has a steeper slope than this.
 const STEEPEST: f64 = 1.76;
+/// Over any interval, no activation falls further than this below the lower of its values at the two ends.
 const DEEPEST_DIP: f64 = 0.375;
-/// Each of those is a few stable operations on numbers no larger than `1 + |x|`. GELU has the most.
+/// An activation's own rounding error, relative to `1 + |x|`. Each but the exponential is a few
+/// stable operations on numbers no larger than that, and GELU has the most.
 const ACTIVATION_ERROR: f64 = 32.0 * UNIT;
 
 #[derive(Clone, Copy)]
 pub struct Signal {
-    /// Where its exact value is.
+    /// The interval that holds the exact value.
     pub range: [f64; 2],
-    /// How far its value in f32 may be from that.
+    /// How far the value in f32 may be from the exact one.
     pub error: f64,
 }
 
@@ -34,7 +37,7 @@ pub fn span(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
 impl Signal {
     pub const ZERO: Self = Self { range: [0.0; 2], error: 0.0 };
 
-    /// An input or a constant.
+    /// An input or a constant, which is rounded once to be stored in f32.
     pub fn stored(range: [f64; 2]) -> Self {
         Self { range, error: 0.0 }.rounded(1.0)
     }
@@ -49,7 +52,7 @@ impl Signal {
         self.range[0].max(-self.range[1]).max(0.0)
     }
 
-    /// After so many roundings. One that may overflow has no bound.
+    /// The signal after `times` more roundings. Its error is infinite if it may overflow.
     pub fn rounded(self, times: f64) -> Self {
         let (size, error) = (self.size(), self.error + times * UNIT * self.size() + TINY);
         Self { error: if size < f32::MAX.into() { error } else { f64::INFINITY }, ..self }
@@ -99,7 +102,7 @@ impl Signal {
                     Self { range, error: t.error / (1.0 + (t.least() - t.error).max(0.0)) + UNIT };
                 warped.rounded(LN_ERROR / UNIT)
             }
-            // The model in f64 reaches farther.
+            // The model in f64 clamps much further out, so there is no bound once the f32 clamp may act.
             Formula::Reach(reach) => {
                 Self { error: if self.size() < reach { self.error } else { f64::INFINITY }, ..self }
             }
@@ -108,7 +111,7 @@ impl Signal {
                 range: span([self.range[0], self.range[1], constants[0]]),
                 error: self.error.max(Self::stored([constants[0]; 2]).error),
             },
-            // These are whole numbers, and a row is only looked up.
+            // These results are exact whole numbers. A row's index is only looked up, so its range is unused.
             Formula::IsMissing | Formula::IsUnseen | Formula::Row { .. } => {
                 Self { range: [0.0, 1.0], error: 0.0 }
             }
@@ -118,7 +121,7 @@ impl Signal {
     fn activated(self, activation: Activation) -> Self {
         let [low, high] = span(self.range.map(|end| activation.apply(end)));
         if activation == Activation::Exp {
-            // The loops take the argument to base two first.
+            // The layout `tables` first multiplies the argument by `log2(e)`, which is two more roundings.
             let shift = self.rounded(2.0).error;
             return Self { range: [low, high], error: high * libm::expm1(shift) }
                 .rounded(EXP_ERROR / UNIT);

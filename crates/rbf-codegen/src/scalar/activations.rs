@@ -27,7 +27,7 @@ const NORMAL_TAIL: [f64; 14] = [
 ];
 
 impl Builder {
-    /// Built on `exp` of an argument that is never large, so that nothing overflows.
+    /// Applies an activation to `y` in place. No `exp` gets a large argument, so nothing overflows.
     pub fn activate(&mut self, activation: Activation, y: Variable) {
         let negative = || [y.into(), 0.0.into()];
         let exp = |argument: Expression| Expression::call(Function::Exp, argument);

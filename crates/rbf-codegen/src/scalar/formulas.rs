@@ -4,12 +4,13 @@ use super::{Builder, T, T1, one, scaled, shifted};
 use crate::arrays::Formula;
 use crate::program::{Assignment, Expression, Function, Variable};
 
-/// What a formula reads and writes where it stands alone, and its constants there.
+/// The argument and the result of a formula that is printed on its own.
 pub const X: Variable = Variable("x", 0);
+/// The constants of a formula that is printed on its own.
 pub const CONSTANTS: [Variable; 2] = [Variable("c", 1), Variable("c", 2)];
 
 impl Formula {
-    /// Its assignments, which take `X` from the argument to the result.
+    /// The formula's assignments, which replace the argument in `X` by the result.
     pub fn assignments(self) -> Vec<Assignment> {
         let mut builder = Builder::default();
         builder.paragraph(None);
@@ -34,7 +35,7 @@ impl Formula {
 }
 
 impl Builder {
-    /// `y` may be `x` itself.
+    /// Assigns the formula's value at `x` to `y`, which may be `x` itself.
     pub fn apply(&mut self, formula: Formula, y: Variable, x: Variable, constants: &[Expression]) {
         let c = |at: usize| constants[at].clone();
         match formula {
@@ -79,7 +80,7 @@ impl Builder {
         if let Some(limit) = self.missing_below {
             return self.choose(T, [x.into(), limit.into()], 1.0, 0.0);
         }
-        // Only NaN is neither below 1 nor above 0. Not every language has a word for it.
+        // Only NaN is neither below 1 nor above 0. Comparisons are used because not every language has `isnan`.
         self.choose(T, [x.into(), 1.0.into()], 0.0, 1.0);
         self.choose(T, [0.0.into(), x.into()], 0.0, T);
     }

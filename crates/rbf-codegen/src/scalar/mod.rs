@@ -14,7 +14,7 @@ use crate::program::{Assignment, Condition, Cut, Expression, Paragraph, Variable
 const T: Variable = Variable("t", 0);
 const T1: Variable = Variable("t", 1);
 
-/// `base + term`, written so that no minus follows another. The bits are the same.
+/// `base + term(factor)`, written as a subtraction if `factor` is negative. The result has the same bits.
 fn plus(base: impl Into<Expression>, factor: f64, term: impl Fn(f64) -> Expression) -> Expression {
     if factor.is_sign_negative() { base.into() - term(-factor) } else { base.into() + term(factor) }
 }
@@ -46,7 +46,7 @@ fn one() -> Expression {
 #[derive(Default)]
 struct Builder {
     paragraphs: Vec<Paragraph>,
-    /// In a language without NaN, an input that may be missing is so if it is below this.
+    /// In a language without NaN, an input below this threshold counts as missing.
     missing_below: Option<f64>,
 }
 

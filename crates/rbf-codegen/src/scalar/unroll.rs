@@ -16,7 +16,8 @@ const LEAST: Variable = Variable("least", 0);
 const BUMP: Variable = Variable("bump", 0);
 const TOTAL: Variable = Variable("total", 0);
 
-/// In a language without NaN, an input that may be missing is so if it is below `missing_below`.
+/// The arrays as a program of scalar assignments. In a language without NaN, an input that may be
+/// missing counts as missing below `missing_below`.
 pub fn unroll(arrays: &Arrays, precision: Precision, missing_below: Option<f64>) -> Program {
     let inputs = numbered("x", arrays.inputs);
     let mut signals = [inputs.clone(), numbered("h", arrays.signals - inputs.len())].concat();
@@ -42,7 +43,7 @@ fn numbered(stem: &'static str, count: usize) -> Vec<Variable> {
     (1..=count).map(|number| Variable(stem, number)).collect()
 }
 
-/// Compilers warn of a value that is never read.
+/// Removes assignments whose values are never read, because compilers warn of them.
 fn drop_unused(program: &mut Program) {
     let mut live: HashSet<Variable> = program.outputs.iter().copied().collect();
     for Paragraph { assignments, .. } in program.paragraphs.iter_mut().rev() {
@@ -127,7 +128,8 @@ impl Unroller {
         }
     }
 
-    /// Takes one element through the maps, and returns where it then is: in `target`, unless none changes it.
+    /// Applies the maps to one element, and returns the variable that holds the result: `target`,
+    /// or `x` if no map applies.
     fn mapped<'m>(
         &mut self,
         maps: impl IntoIterator<Item = &'m Map>,
@@ -148,7 +150,8 @@ impl Unroller {
         x
     }
 
-    /// With no index, a row is found by comparisons. NaN fails them all, and stays.
+    /// Scalar code has no arrays to index, so the row is found by comparisons. NaN fails them all
+    /// and stays NaN.
     fn gather(&mut self, rows: &Matrix, number: Variable, outputs: &[Variable]) {
         for (column, &y) in outputs.iter().enumerate() {
             self.set(y, number);
@@ -213,7 +216,8 @@ impl Unroller {
                 (group == 0).then(|| "Weighted mean of the bumps, each relative to the greatest so that they cannot all vanish".into()),
             );
             let heights = numbered(BUMP.0, distances.len());
-            // Calls side by side: between two, the sums would be saved and fetched again.
+            // A group's `exp` calls come together, because the sums would be spilled and reloaded
+            // around each call that stood between them.
             for (&bump, &d) in heights.iter().zip(distances) {
                 let height = Expression::call(self.power, LEAST - d);
                 self.set(bump, height);
@@ -240,7 +244,8 @@ impl Unroller {
     /// The distance to every centre, with the least in `LEAST`.
     fn distances(&mut self, bumps: &Bumps, v: &[Variable]) -> Vec<Variable> {
         let distances = numbered("d", bumps.count());
-        // In helpers of their own the distances are vectorized, which pays sooner in f32.
+        // Compilers vectorize the distances if they are in helpers of their own. In f32 that pays
+        // for smaller blocks.
         let large = distances.len() * v.len() >= 200;
         let apart = large || self.is_single && distances.len() >= 8;
         let first = self.paragraphs.len();
@@ -258,8 +263,8 @@ impl Unroller {
     /// `d = |v - center|^2 / (2 width^2)`
     fn distance(&mut self, d: Variable, bumps: &Bumps, i: usize, center: &[f64], v: &[Variable]) {
         let sharpness = |axis| bumps.sharpness(i, axis);
-        // GCC computes four distances at once if they are alike to the operator, which is why the
-        // centre comes first, and if a helper ends by storing them side by side.
+        // GCC vectorizes four distances if they have exactly the same operations, and if a helper ends by
+        // storing them side by side. Hence `center - v` whatever the centre's sign, and cuts between groups.
         let cut = if i.is_multiple_of(GROUP) { Cut::Allow } else { Cut::Avoid };
         self.paragraph_after(cut, Some(format!("Centre {}", i + 1)));
         for (axis, (&c, &v)) in center.iter().zip(v).enumerate() {

@@ -6,15 +6,17 @@ use crate::languages::c_family::CFamily;
 use crate::module::Module;
 use crate::print::Print;
 
-/// The two differ in what stands before a function.
+/// How functions are declared, which is where C and C++ differ.
 pub struct Linkage {
-    /// That of a routine that may be inlined, of one that may not, and of the functions for a row and a batch.
+    /// The keywords before a routine that may be inlined, before one that may not, and before the
+    /// functions for a row and a batch.
     pub words: [&'static str; 3],
     /// The name of the function for a row.
     pub row: String,
 }
 
-/// The headers and macros; the routines and the function for a row; and that for a batch.
+/// Three pieces of source: the includes and macros, the routines with the function for a row, and
+/// the function for a batch.
 pub fn source(
     module: &Module<'_>,
     tables: &Tables,
@@ -88,7 +90,7 @@ pub fn source(
     [macros, body, text.section("batch", &[], &[])]
 }
 
-/// Ends the macros, so that another export can define its own.
+/// Undefines the macros, so that another export in the same translation unit can define its own.
 pub const UNDEFINE: &str = "
 #undef RBF_LANES
 #undef RBF_ROUTINE

@@ -7,10 +7,11 @@ use rbf_core::Network;
 
 /// The bytes of each routine in f32 and in f64, as `cargo xtask sizes` has measured them.
 const SIZES: &str = include_str!("sizes.txt");
-/// Other releases of the compiler differ by a little.
+/// A safety factor on the code size, since other releases of the compiler differ by a little.
 const MARGIN: f64 = 1.03;
 
-/// What integer C, or that of the layout `tables`, takes on a Cortex-M4 with a floating-point unit, under `gcc -O2`.
+/// The memory that integer C, or C in the layout `tables`, takes on a Cortex-M4 with a
+/// floating-point unit, under `gcc -O2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Footprint {
     /// The bytes of its code and constants, with the library routines that it needs.
@@ -20,7 +21,7 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    /// That of a model, without writing its source.
+    /// The footprint of a model, without writing its source.
     pub fn of(network: &Network, precision: Precision) -> Result<Self, crate::Error> {
         if precision == Precision::Fixed {
             return crate::fixed::footprint_of(network);
@@ -53,7 +54,8 @@ impl Footprint {
             .map(of_routine)
             .chain(helpers.map(|helper| size(helper.0)))
             .sum();
-        // A place or a large size takes a wide instruction, and an operand past the third goes on the stack.
+        // The bytes of one call. A large offset or count takes a 4-byte instruction instead of a
+        // 2-byte one, and each operand past the third goes on the stack.
         let call = |operands: &[usize], places: usize| {
             let load = |(at, &operand): (usize, &usize)| {
                 if operand > 255 || at < places && operand * real > 1000 { 4 } else { 2 }

@@ -14,29 +14,32 @@ use crate::arrays::{Arrays, Bumps, Core, Formula, Layer, Map, by_column};
 use crate::names::inert;
 use rbf_core::Matrix;
 
-/// So many centres may be worked on at once. A step reads that far past its constants, and ignores what it finds.
+/// The most centres that are worked on at once. A step may read this many values past its
+/// constants, and ignores them.
 pub const MOST_LANES: usize = 16;
-/// Up to so many steps are calls, which a compiler can fold. More are numbers in a list, which is smaller.
+/// Up to this many steps are written as direct calls, which a compiler can specialize. More steps
+/// are encoded as numbers in a list, which is smaller.
 const MOST_CALLS: usize = 12;
 
-/// A function that steps call.
+/// A function that steps call. Each variant's comment lists the operands of a step, where `from`,
+/// `to` and `at` are places in the work array.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Routine {
-    /// From, to, count.
+    /// `from, to, count`
     Copy,
-    /// At, count; with so many constants for each.
+    /// `at, count`. The variant holds the formula and the number of its constants per element.
     Map(Formula, usize),
-    /// From, to, inputs, outputs, and 1 to add to what is there plus 2 for a bias.
+    /// `from, to, inputs, outputs, mode`. Bit 0 of `mode` adds to what is at `to`, and bit 1 adds a bias.
     Product,
-    /// From, to, inputs, outputs, centres, and 1 if they share one sharpness.
+    /// `from, to, inputs, outputs, centers, shared`. `shared` is 1 if all centres have the same sharpness.
     Bumps { reduction: Reduction, is_per_axis: bool },
-    /// From, to, columns, rows.
+    /// `from, to, columns, rows`
     Gather,
-    /// From, to, count.
+    /// `from, to, count`
     Softmax,
 }
 
-/// What is made of the bumps.
+/// How a layer's bumps are combined: a weighted sum, a weighted mean, or the coverage score.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reduction {
     Sum,
@@ -45,7 +48,7 @@ pub enum Reduction {
 }
 
 impl Routine {
-    /// The name of its kind. Two reaches have the same.
+    /// The name of the routine's kind. Two `Reach` maps with different limits have the same kind.
     pub fn kind(self) -> String {
         match self {
             Self::Map(formula, _) => format!("map_{}", formula.name()),
@@ -67,11 +70,11 @@ impl Routine {
 }
 
 pub struct Step {
-    /// Its place among the routines.
+    /// The index of its routine in `Tables::routines`.
     pub routine: usize,
     pub operands: Vec<usize>,
     pub constants: Vec<f64>,
-    /// The layer that it is the first step of.
+    /// The layer's name, if this is the first step of a layer.
     pub layer: Option<String>,
 }
 
@@ -147,7 +150,7 @@ impl Tables {
         after.iter().for_each(|map| self.add_map(map, y));
     }
 
-    /// The first of `len` places from `free` on.
+    /// Reserves `len` places of the work array from `free` on, and returns the first.
     fn claim(&mut self, free: &mut usize, len: usize) -> usize {
         self.work_len = self.work_len.max(*free + len);
         std::mem::replace(free, *free + len)
@@ -181,7 +184,7 @@ impl Tables {
         }
     }
 
-    /// Centres and sharpnesses are stored input by input, so that neighbours in memory are worked on alike.
+    /// Centres and sharpnesses are stored input by input, so that a loop over the centres vectorizes.
     fn add_bumps(
         &mut self,
         bumps: &Bumps,
@@ -232,7 +235,7 @@ impl Tables {
         }
     }
 
-    /// The bits of each number in the list of steps, unless they are calls.
+    /// The bits of each number in the list of steps, or `None` if the steps are direct calls.
     pub fn list_bits(&self) -> Option<usize> {
         let greatest = self
             .steps
@@ -244,12 +247,12 @@ impl Tables {
             .then(|| [8, 16].into_iter().find(|bits| greatest >> bits == 0).unwrap_or(32))
     }
 
-    /// How many numbers that list has.
+    /// How many numbers the list of steps has.
     pub fn list_len(&self) -> usize {
         self.steps.iter().map(|step| 1 + step.operands.len()).sum()
     }
 
-    /// Its lines: each step's routine and operands.
+    /// The lines of the list of steps: each step's routine and operands.
     pub fn list_lines(&self) -> Vec<String> {
         let line = |step: &Step| {
             let numbers: String = [step.routine]
@@ -266,7 +269,8 @@ impl Tables {
         self.steps.iter().map(|step| step.constants.len()).sum()
     }
 
-    /// The lines of the array of constants, which must be declared with room for its overhang.
+    /// The lines of the array of constants. The array must be declared with padding, as steps read
+    /// past its end.
     pub fn constant_lines(&self, literal: impl Fn(f64) -> String) -> Vec<String> {
         let (mut lines, mut layer) = (Vec::new(), "");
         for step in &self.steps {
@@ -289,7 +293,8 @@ impl Tables {
         self.name_of(step.routine) + &layer.unwrap_or_default()
     }
 
-    /// Each run of outputs that lie side by side: its place in the work array, its place among the outputs, and its length.
+    /// Each run of outputs that lie side by side, as
+    /// `[place in the work array, index of first output, length]`.
     pub fn output_runs(&self) -> Vec<[usize; 3]> {
         let runs = self.outputs.chunk_by(|a, b| a + 1 == *b);
         runs.scan(0, |next, run| {
@@ -298,7 +303,7 @@ impl Tables {
         .collect()
     }
 
-    /// Whether any routine calls the power of two, the exponential and the logarithm, and whether any divides.
+    /// Whether the routines need `exp2`, `exp`, `ln` and division, in that order.
     pub fn needs(&self) -> [bool; 4] {
         let mut all = crate::OperationCount::default();
         for routine in &self.routines {
@@ -322,7 +327,7 @@ impl Tables {
 }
 
 impl Routine {
-    /// The section with its text, and the conditions that hold in it.
+    /// The name of the routine's section in the template, and the template conditions that hold for it.
     pub fn section(self) -> (&'static str, Vec<&'static str>) {
         match self {
             Self::Copy => ("copy", Vec::new()),

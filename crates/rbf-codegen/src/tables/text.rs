@@ -6,7 +6,8 @@ use crate::print::{Print, Syntax, filled, section};
 use crate::scalar::X;
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-/// The coefficients of `2^r` from -0.5 to 0.5, from the constant up: to 5e-9 for f32, and to 2e-17 for f64.
+/// The coefficients of a polynomial for `2^r` from -0.5 to 0.5, from the constant up. The first,
+/// for f32, is accurate to 5e-9; the second, for f64, to 2e-17.
 const POWER_SERIES: [&[f64]; 2] = [
     &[
         1.0,
@@ -41,7 +42,7 @@ pub struct Text<'a, S> {
 }
 
 impl<'a, S: Syntax> Text<'a, S> {
-    /// With the words that every language's file uses.
+    /// Prepares the template `file` with the `$WORD` values that every language's template uses.
     pub fn new(module: &Module<'_>, syntax: &'a S, tables: &'a Tables, file: &'static str) -> Self {
         let (mantissa, bias, largest, faint) =
             if module.single { (23, 127.0, 3e38, 1e-12) } else { (52, 1023.0, 1e308, 1e-60) };
@@ -85,7 +86,7 @@ impl<'a, S: Syntax> Text<'a, S> {
         Self { syntax, tables, file, words }
     }
 
-    /// One section after an empty line, with further words.
+    /// One section of the template, filled in and preceded by an empty line. `words` adds to the common ones.
     pub fn section(&self, name: &str, holds: &[&str], words: &[(&'static str, String)]) -> String {
         let list = self.tables.list_bits().map(|_| "list");
         let holds: Vec<&str> = holds.iter().copied().chain(list).collect();
@@ -111,7 +112,7 @@ impl<'a, S: Syntax> Text<'a, S> {
         self.tables.routines.iter().enumerate().map(routine).collect()
     }
 
-    /// The words for the lines of the two arrays.
+    /// The values of `$TABLE` and `$LIST`: the lines of the array of constants and of the list of steps.
     pub fn arrays(&self, depth: usize, padding: usize) -> [(&'static str, String); 2] {
         let literal = |value: f64| {
             format!("{}{}", if value < 0.0 { "-" } else { "" }, self.syntax.literal(value.abs()))

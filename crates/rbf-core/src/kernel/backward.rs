@@ -19,7 +19,7 @@ const FLUSH_ROWS: usize = 8192;
 pub enum Loss<'a, T> {
     /// `row_weight target_weight function(output, target)`
     Targets {
-        /// What an output costs against its target.
+        /// The loss of one output against its target.
         function: LossFunction,
         /// One column per output.
         targets: Rows<'a, T>,
@@ -36,8 +36,8 @@ pub enum Loss<'a, T> {
         /// One per row. `None` is 1 for all.
         row_weights: Option<&'a [T]>,
     },
-    /// `slope output`, for the given slope of any other loss over each output of each row.
-    /// This is how a gradient passes back through a network.
+    /// `slope * output`, where the table gives another loss's derivative with respect to each
+    /// output of each row. This is how a gradient is back-propagated through a network.
     Slopes(Rows<'a, T>),
 }
 
@@ -49,7 +49,7 @@ pub struct BlockGradient {
     pub loss: f64,
     /// `[N, m]`
     pub centers: Matrix,
-    /// Over the logarithm of each width: `[N, 1]` or `[N, m]`.
+    /// The gradient with respect to the logarithm of each width: `[N, 1]` or `[N, m]`.
     pub log_widths: Matrix,
     /// `[m, m]`
     pub rotation: Matrix,
@@ -62,7 +62,7 @@ pub struct BlockGradient {
 }
 
 impl BlockGradient {
-    /// Adds the sums over other rows.
+    /// Adds the loss and the gradient of other rows.
     pub fn merge(&mut self, other: &Self) {
         self.loss += other.loss;
         self.centers.accumulate(&other.centers);
@@ -83,8 +83,9 @@ pub struct Pass<'a, T> {
     input_slopes: Option<&'a mut [T]>,
 }
 
-/// The running sums: a register's worth of memory each, or one number each once totalled.
-/// With `q` the slope of the loss over a bump's logarithm and `t = center - v`:
+/// The running sums that the gradient is made from. Each takes one register's worth of memory, or
+/// one number once its lanes are added up. Below, `q` is the derivative of the loss with respect to
+/// a bump's logarithm, and `t = center - v`.
 struct Sums<'a, T> {
     loss: &'a mut [T],
     bias: &'a mut [T],
@@ -94,14 +95,14 @@ struct Sums<'a, T> {
     offsets: &'a mut [T],
     /// `q t^2` per axis, or `q exponent`.
     spreads: &'a mut [T],
-    /// The slope over `v`, times `u`.
+    /// The derivative of the loss with respect to `v`, times the clamped `u`.
     rotation: &'a mut [T],
 }
 
 impl<T: Real> Kernel<T> {
     /// The loss over these rows, and its gradient.
     ///
-    /// If `input_slopes` is given, it receives the loss's slope over each input, row by row.
+    /// If `input_slopes` is given, it receives the loss's derivative with respect to each input, row by row.
     pub fn gradient(
         &self,
         rows: Rows<'_, T>,
@@ -163,7 +164,7 @@ impl<T: Real> Kernel<T> {
         Sums { loss, bias, weights, linear, offsets, spreads, rotation }
     }
 
-    /// The chain rule from the folded parameters to the block's own.
+    /// Applies the chain rule from the kernel's parameters (sharpness, rotated centres) to the block's own.
     fn gradient_from(&self, totals: Sums<'_, f64>) -> Result<BlockGradient, Error> {
         let (count, dim) = (self.count, self.dim);
         let axes = if self.per_axis { dim } else { 1 };
@@ -225,7 +226,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         let (given, weights) = loss.tables();
         let x = take(&mut memory, kernel.dim * Self::WIDTH);
         let v_slopes = take(&mut memory, kernel.dim * Self::WIDTH);
-        // Holds the targets, then the slope of the loss over each weighted sum.
+        // Holds the targets at first, and then the loss's derivative with respect to each weighted sum.
         let errors = take(&mut memory, kernel.outputs * Self::WIDTH);
         let levels = take(&mut memory, kernel.outputs * Self::WIDTH);
         let q = take(&mut memory, kernel.count * Self::WIDTH);
@@ -293,7 +294,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// Adds the log loss to `total`, and replaces each logit by the loss's slope over it.
+    /// Adds the log loss to `total`, and replaces each logit by the loss's derivative with respect to it.
     #[inline(always)]
     fn class_slopes(
         self,
@@ -320,7 +321,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// Adds one output's loss to `total`, and returns its slope over that output.
+    /// Adds one output's loss to `total`, and returns the loss's derivative with respect to that output.
     #[inline(always)]
     fn loss_slope(
         self,
@@ -341,7 +342,8 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         gradient
     }
 
-    /// Sums the gradient of one output's weights, and adds its share to `q`.
+    /// Sums the gradient of one output's weights, and adds that output's part to `q`, the loss's
+    /// derivative with respect to each bump's logarithm.
     #[inline(always)]
     fn through_readout(
         self,
@@ -370,7 +372,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// Sums what the gradients of centres and widths are made of.
+    /// Adds to `offsets` and `spreads`, the sums that give the gradients of the centres and the widths.
     #[inline(always)]
     fn through_distances(
         self,
@@ -410,7 +412,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// Fills in the slope of the loss over `v`, and sums the rotation's gradient if there is one.
+    /// Writes the loss's derivative with respect to `v`, and sums the rotation's gradient if there is one.
     #[inline(always)]
     fn through_rotation(
         self,
@@ -439,7 +441,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// The slope of the loss over one raw input.
+    /// The derivative of the loss with respect to one raw input.
     #[inline(always)]
     fn input_slope(
         self,

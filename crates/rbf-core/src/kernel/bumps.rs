@@ -1,4 +1,4 @@
-//! The forward pass over one strip, which every job starts with.
+//! The forward pass over one strip of rows, which prediction, gradients and design rows all start with.
 
 use super::lanes::{Lanes, Ops};
 use super::real::UNROLL;
@@ -11,11 +11,11 @@ use alloc::vec::Vec;
 pub struct Forward<'a, T> {
     /// The standardized inputs.
     pub u: &'a mut [T],
-    /// `u` within reach, before a rotation.
+    /// `u` clamped to the kernel's `reach`, before the rotation. Unused without a rotation.
     pub clamped: &'a mut [T],
-    /// What distances are taken from: `u` within reach, rotated.
+    /// The coordinates that distances are taken in: `u`, clamped and then rotated.
     pub v: &'a mut [T],
-    /// The base-2 logarithm of each bump. The last one also fills any places after it.
+    /// The base-2 logarithm of each bump. Any padding at the end repeats the last one.
     pub exponents: &'a mut [T],
     /// Each bump, before division by their sum.
     pub bumps: &'a mut [T],
@@ -28,7 +28,8 @@ pub struct Summary<S: Width, T: Real, const U: usize> {
     pub scale: Lanes<S, T, U>,
     /// The first output's weighted sum of bumps, which comes almost free with their sum.
     first: Lanes<S, T, U>,
-    /// NaN where an input is NaN. Vector `min` and `max` may drop a NaN, so it is carried apart.
+    /// NaN in each row that has a NaN input, and else 0. Vector `min` and `max` may drop a NaN, so
+    /// it is tracked separately.
     pub poison: Lanes<S, T, U>,
 }
 
@@ -46,7 +47,8 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         kernel: &Kernel<T>,
         memory: &mut &'a mut [T],
     ) -> Forward<'a, T> {
-        // A single row has its centres in the lanes, and so needs whole groups of them.
+        // A single row has its centres in the lanes, so its buffers are padded to whole groups of
+        // registers. A strip takes the centres in pairs.
         let together = if S::IS_LONE { Ops::<S::Simd, T, UNROLL>::WIDTH } else { 2 };
         let (inputs, centers) =
             (kernel.dim * Self::WIDTH, kernel.count.next_multiple_of(together) * Self::WIDTH);
@@ -74,7 +76,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
             self.exponents::<false>(kernel, forward);
         }
         let mut sums = [self.constant(0.0); 2];
-        // Where every bump vanishes, they are all made afresh below.
+        // If every bump underflows, skip them: `summarize` then computes them relative to the greatest.
         if !(kernel.normalize && self.all_vanish(forward)) {
             self.single().exp2_all(forward.exponents, forward.bumps);
             sums = self.sum_and_combine(forward.bumps, &kernel.weights[..kernel.count]);
@@ -82,7 +84,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         self.summarize(kernel, forward, sums, poison)
     }
 
-    /// From the sum of the bumps, and their sum with the first output's weights.
+    /// Finishes a forward pass, given the sum of the bumps and their sum with the first output's weights.
     #[inline(always)]
     pub fn summarize(
         self,
@@ -102,7 +104,8 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         Summary { scale, first, poison }
     }
 
-    /// Near the data, the first centre settles this.
+    /// Whether every bump of every row underflows to zero. Near the data, the first centre already
+    /// shows that they do not.
     #[inline(always)]
     fn all_vanish(self, forward: &Forward<'_, T>) -> bool {
         let floor = self.constant(T::FLUSH_BELOW);
@@ -130,8 +133,9 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// Far from every centre the bumps vanish, but their shares are well defined: take them
-    /// relative to the greatest. Other rows keep their bits, whatever strip they are in.
+    /// Far from every centre the bumps underflow, but their normalized values are well defined. So
+    /// a row whose sum is below `FAINT` gets its bumps relative to the greatest. Other rows are
+    /// unchanged, so no result depends on which rows share a strip.
     #[inline(always)]
     fn lift_faint_rows(self, sum: Lanes<S, T, U>, forward: &mut Forward<'_, T>) {
         let greatest = self.greatest_exponent(forward);
@@ -151,7 +155,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         greatest
     }
 
-    /// The output of a block that measures distance.
+    /// The coverage score, which is the output of a distance operation.
     #[inline(always)]
     pub fn coverage(self, forward: &Forward<'_, T>) -> Lanes<S, T, U> {
         let mut score = self.greatest_exponent(forward) * self.constant(-core::f64::consts::LN_2);
@@ -175,7 +179,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         let factors = if PER_AXIS { factors } else { centers };
         let mut terms = self.entries(points).zip(centers).zip(factors);
         let mut sums = [self.constant(0.0); 2];
-        // The first term apart: it saves clearing the sums, and a turn of the loop.
+        // Taking the first term outside the loop saves zeroing the sums, and one iteration.
         if let Some(((point, centers), factors)) = terms.next() {
             for side in 0..2 {
                 let [scaled, offset] = self.term::<PER_AXIS>(point, centers[side], factors[side]);
@@ -198,7 +202,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         [if PER_AXIS { offset * self.splat(factor) } else { offset }, offset]
     }
 
-    /// Fills `u`, `clamped` and `v`, and returns the poison.
+    /// Fills `u`, `clamped` and `v`. Returns NaN in each row that has a NaN input, and else 0.
     #[inline(always)]
     pub fn standardize(
         self,
@@ -236,7 +240,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         poison
     }
 
-    /// One output, its slope over the weighted sum, and the bumps' part of that sum.
+    /// One output, its derivative with respect to the weighted sum, and the bumps' part of that sum.
     #[inline(always)]
     pub fn read_out(
         self,
@@ -264,7 +268,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
     }
 }
 
-/// Rows of `width` values, two by two and side by side. An odd last row pairs with itself.
+/// Interleaves each two rows of `width` values, column by column. An odd last row pairs with itself.
 pub fn paired<T: Copy>(values: &[T], width: usize) -> Vec<[T; 2]> {
     let mut pairs = Vec::with_capacity(values.len() / 2 + width);
     for rows in values.chunks(2 * width) {

@@ -9,7 +9,7 @@ use core::marker::PhantomData;
 use core::ops::{Add, Div, Mul, Sub};
 use fearless_simd::{ExtractToken, Select, SimdBase, SimdFloat, SimdMask};
 
-/// Makes [`Lanes`]. The kernels are methods of it.
+/// A handle on the instruction set, which creates [`Lanes`]. The kernels are its methods.
 #[derive(Clone, Copy)]
 pub struct Ops<S, T, const U: usize> {
     simd: S,
@@ -152,8 +152,8 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         }
     }
 
-    /// The weights of the strip that starts at row `first` of `len`: 1 if none are given, and
-    /// 0 past the end. `spare` is one entry of working memory.
+    /// The row weights of the strip that starts at row `first`, in a table of `len` rows: 1 if none
+    /// are given, and 0 past the end. `spare` is one entry of working memory.
     #[inline(always)]
     pub fn row_weights(
         self,
@@ -198,13 +198,13 @@ impl<S: Width, T: Real, const U: usize> Lanes<S, T, U> {
         each!(self, k => self.0[k].mul_add(factor.0[k], term.0[k]))
     }
 
-    /// With a NaN on either side, either side.
+    /// The lane-wise minimum. If either operand is NaN, the result may be either operand.
     #[inline(always)]
     pub fn min(self, other: Self) -> Self {
         each!(self, k => self.0[k].min(other.0[k]))
     }
 
-    /// With a NaN on either side, either side.
+    /// The lane-wise maximum. If either operand is NaN, the result may be either operand.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         each!(self, k => self.0[k].max(other.0[k]))
@@ -245,7 +245,7 @@ impl<S: Width, T: Real, const U: usize> Lanes<S, T, U> {
     pub fn nan_or(self, otherwise: Self) -> Self {
         if S::IS_LONE {
             if self.0[0][0].to_f64().is_nan() {
-                // A branch keeps this out of the chain of operations that one row waits for.
+                // A predicted branch, unlike a select, adds no latency to a single row's dependency chain.
                 core::hint::cold_path();
                 return self;
             }
@@ -264,7 +264,7 @@ impl<S: Width, T: Real, const U: usize> Lanes<S, T, U> {
         (sum + <S::Register<T>>::from_slice(sum.token(), total)).store_slice(total);
     }
 
-    /// Adds `self * factor` to `total` in the same way.
+    /// Adds `self * factor` to `total`, a running sum that is one register long.
     #[inline(always)]
     pub fn add_product_to(self, factor: Self, total: &mut [T]) {
         let mut sum = <S::Register<T>>::from_slice(self.0[0].token(), total);

@@ -1,4 +1,4 @@
-//! The bumps of a single row. It cannot fill the lanes, so here the centres do.
+//! The bumps of a single row. One row cannot fill the vector lanes, so each lane holds a centre instead.
 //!
 //! Each bump takes the same operations in the same order as in a strip, and so has the same bits.
 
@@ -10,8 +10,8 @@ use super::width::Width;
 use super::{Kernel, Real, Scratch};
 use alloc::vec::Vec;
 
-/// Centres and their factors in groups that fill some registers, and within a group by axis.
-/// Copies of the last centre fill the last group.
+/// The centres and their sharpness factors, in groups that each fill one or a few registers. Within
+/// a group they are stored axis by axis. Copies of the last centre pad the last group.
 #[derive(Clone, Debug)]
 pub struct ByAxis<T> {
     centers: Vec<T>,
@@ -39,7 +39,7 @@ impl<T: Real> ByAxis<T> {
     }
 }
 
-/// Those of the next group, if so many centres are `left`.
+/// The number of registers that the next group of centres takes, when `left` centres remain.
 #[inline(always)]
 fn registers(left: usize, lanes: usize) -> usize {
     match left.div_ceil(lanes) {
@@ -70,7 +70,7 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         }
         let [mut sum, mut weighted] = [self.constant(0.0); 2];
         let mut weights = kernel.weights[..kernel.count].iter();
-        // The sums are one long chain, which runs while the next bumps are made.
+        // The sums are one long dependency chain. In one loop with `exp2`, they overlap with the next bumps.
         'all: for (exponents, bumps) in
             wide.entries(forward.exponents).zip(wide.entries_mut(forward.bumps))
         {
@@ -81,12 +81,12 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
                 (sum, weighted) = (sum + bump, bump.mul_add(self.splat(weight), weighted));
             }
         }
-        // Beyond the last group the buffer is stale, and must not count as a greatest exponent.
+        // Cut off the stale end of the buffer, so that the search for the greatest exponent cannot see it.
         forward.exponents = take(&mut forward.exponents, kernel.count);
         self.summarize(kernel, forward, [sum, weighted], poison)
     }
 
-    /// Writes the exponents of the centres from `first` on, and returns how many those are.
+    /// Writes the exponents of the group of centres that starts at `first`, and returns the group's size.
     #[inline(always)]
     fn across(
         self,

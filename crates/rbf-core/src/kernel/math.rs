@@ -19,10 +19,10 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         self.exp2_finish(self.exp2_expand(self.exp2_reduce(x)))
     }
 
-    /// [`Ops::exp2`] of every entry of a buffer that holds none, or at least two.
+    /// [`Ops::exp2`] of every entry of a strip buffer, which must be empty or have at least two entries.
     ///
-    /// Each turn of the loop takes three entries through one stage each. As one long chain per
-    /// entry, the waiting instructions would fill the processor's scheduler.
+    /// The loop is software-pipelined: each iteration takes three entries through one stage each. With
+    /// one long dependency chain per entry, waiting instructions would fill the processor's scheduler.
     #[inline(always)]
     pub fn exp2_all(self, exponents: &[T], powers: &mut [T]) {
         let mut exponents = self.entries(exponents);
@@ -52,11 +52,12 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         rest.copy_from_slice(&spare[..rest.len()]);
     }
 
-    /// Splits `x` into a fraction `r`, from -1/2 to 1/2, and a power of two over [`Ops::LIFT`].
+    /// Splits `2^x` into a fraction `r` of the exponent, from -1/2 to 1/2, and a whole power of two
+    /// divided by [`Ops::LIFT`].
     #[inline(always)]
     fn exp2_reduce(self, x: Lanes<S, T, U>) -> [Lanes<S, T, U>; 2] {
-        // Adding this rounds to a whole number, and leaves its height above the floor in the low
-        // bits. As an exponent, that gives exactly zero at the floor.
+        // Adding `rounder` rounds `x` to a whole number, and leaves `x - FLOOR` in the low bits.
+        // Shifted into the exponent field, those bits make a power of two, or exactly zero at `FLOOR`.
         let rounder = self.constant((3u64 << (T::MANTISSA_BITS - 1)) as f64 - Self::FLOOR);
         let x = x.max(self.constant(Self::FLOOR));
         let shifted = x + rounder;
@@ -64,7 +65,8 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         [x - (shifted - rounder), power]
     }
 
-    /// Two factors, or a dividend and a divisor.
+    /// Approximates `2^r`. Returns what `exp2_finish` combines: two factors for a polynomial, or a
+    /// numerator and a denominator for a ratio.
     #[inline(always)]
     fn exp2_expand(self, [r, power]: [Lanes<S, T, U>; 2]) -> [Lanes<S, T, U>; 2] {
         let (r2, lift) = (r * r, Self::LIFT);
@@ -114,7 +116,8 @@ impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
         (exponent - integer).mul_add(self.constant(LN_2), s * series)
     }
 
-    /// [`Activation::apply`] and [`Activation::slope`], accurate to rounding of 1.
+    /// [`Activation::apply`] and [`Activation::slope`]. Near zero their error is absolute, on the
+    /// order of the rounding error of 1.
     #[inline(always)]
     pub fn activate(self, activation: Activation, z: Lanes<S, T, U>) -> [Lanes<S, T, U>; 2] {
         let (zero, one) = (self.constant(0.0), self.constant(1.0));

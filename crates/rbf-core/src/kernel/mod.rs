@@ -1,7 +1,8 @@
 //! The vector kernels, written once for every instruction set and both precisions.
 //!
-//! Rows lie in the lanes. A *strip* is the handful of rows that one [`lanes::Lanes`] value holds,
-//! and a *strip buffer* holds one such value per input or per centre, so it stays in cache.
+//! Each vector lane holds one row. A *strip* is the handful of rows that one [`lanes::Lanes`] value
+//! holds. A *strip buffer* holds one such value, an *entry*, per input or per centre, and is small
+//! enough to stay in cache.
 
 mod backward;
 mod bumps;
@@ -29,7 +30,8 @@ use crate::{Activation, Block, Error, Matrix};
 use alloc::vec::Vec;
 use core::f64::consts::LOG2_E;
 
-/// A [`Block`] folded into precision `T`: it predicts, and gives design rows and gradients.
+/// A [`Block`] with its constants precomputed in precision `T`. It predicts, and gives rows of the
+/// design matrix and gradients.
 #[derive(Clone, Debug)]
 pub struct Kernel<T> {
     count: usize,
@@ -43,11 +45,11 @@ pub struct Kernel<T> {
     rotation: Vec<T>,
     /// `[count, dim]`, after the rotation.
     centers: Vec<T>,
-    /// The centres before it, which the rotation's gradient needs. Empty without a rotation.
+    /// The centres before the rotation, which the rotation's gradient needs. Empty without a rotation.
     unrotated: Matrix,
     /// `-log2(e) / (2 width^2)`, so that a bump is a power of two. `[count]` or `[count, dim]`.
     sharpness: Vec<T>,
-    /// `centers` and `sharpness` again, as the distance loop reads them.
+    /// `centers` again, interleaved in pairs for the distance loop. `paired_factors` is `sharpness` likewise.
     paired_centers: Vec<[T; 2]>,
     paired_factors: Vec<[T; 2]>,
     per_axis: bool,

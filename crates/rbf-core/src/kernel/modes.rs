@@ -1,4 +1,4 @@
-//! The operations that have no bumps: filling gaps, looking levels up, and the softmax.
+//! The operations that have no bumps: imputing missing values, embedding categories, and the softmax.
 
 use super::lanes::{Lanes, Ops};
 use super::width::Width;
@@ -13,7 +13,8 @@ pub enum Mode<T> {
     Sum,
     Distance,
     Fill(T),
-    /// Of so many levels, so many have a place of their own. The pooled one and that for NaN follow.
+    /// The first `own` of the `levels` levels each have their own row in `places`. The pooled row
+    /// follows, and then the row for NaN if there is one.
     Lookup {
         levels: usize,
         own: usize,
@@ -42,7 +43,7 @@ impl<T: Real> Mode<T> {
 }
 
 impl<S: Width, T: Real, const U: usize> Ops<S, T, U> {
-    /// Writes the kernel's outputs from the signal `first` on, unless it has bumps.
+    /// If the kernel has no bumps, writes its outputs from the signal `first` on and returns true.
     #[inline(always)]
     pub fn without_bumps(self, kernel: &Kernel<T>, signals: &mut [T], first: usize) -> bool {
         if let Mode::Sum | Mode::Distance = kernel.mode {

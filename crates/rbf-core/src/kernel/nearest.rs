@@ -8,7 +8,7 @@ use crate::{Error, Matrix, Rows};
 use alloc::vec::Vec;
 use fearless_simd::Simd;
 
-/// Finds the nearest of a set of points, by Euclidean distance. A tie goes to the lowest.
+/// Finds the nearest of a set of points, by Euclidean distance. A tie goes to the lowest index.
 #[derive(Clone, Debug)]
 pub struct Nearest<T> {
     dim: usize,
@@ -25,7 +25,7 @@ pub struct Pass<'a, T> {
 impl<T: Real> Nearest<T> {
     /// Searches among the rows of `centers`.
     pub fn new(centers: &Matrix) -> Result<Self, Error> {
-        // Labels are counted in `T`, and f32 is exact this far.
+        // Labels are stored in `T`, and f32 holds whole numbers exactly only up to 2^24.
         Error::require_count("centers", 1, 1 << 24, centers.rows())?;
         Error::require_count("dim", 1, crate::MAX_COLUMNS, centers.columns())?;
         let values: Vec<T> = centers.values().iter().map(|&c| T::from_f64(c)).collect();

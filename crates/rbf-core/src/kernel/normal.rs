@@ -1,4 +1,4 @@
-//! Design rows, a tile at a time, and the sums of their products.
+//! Rows of the design matrix, a tile at a time, and the normal equations summed from them.
 
 use super::lanes::Ops;
 use super::real::Job;
@@ -9,7 +9,7 @@ use fearless_simd::Simd;
 
 /// A tile of design rows takes about this much memory, so that it stays in the second-level cache.
 const TILE_BYTES: usize = 192 << 10;
-/// The block of products that is summed in registers: 12 sums, and 4 registers for the factors.
+/// `DOWN` by `ACROSS` entries of the Gram matrix are summed at once: 12 registers, and 4 for the factors.
 const DOWN: usize = 4;
 const ACROSS: usize = 3;
 
@@ -18,7 +18,7 @@ const ACROSS: usize = 3;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct NormalEquations {
     design_len: usize,
-    /// Only the lower triangle is kept up.
+    /// The Gram matrix of `[design row, targets]`. Only its lower triangle is valid.
     products: Matrix,
 }
 
@@ -155,7 +155,7 @@ impl<S: Simd, T: Real, const U: usize> Ops<S, T, U> {
                 for (bump, column) in
                     self.entries(forward.bumps).take(kernel.count).zip(&mut columns)
                 {
-                    // Subnormal products would stall the sums.
+                    // Tiny bumps are flushed to zero, because subnormal products would slow the sums down.
                     let bump = self.load(bump) * scale;
                     bump.if_below(faint, self.constant(0.0), bump).store(&mut column[at..]);
                 }

@@ -54,7 +54,7 @@ impl<T: Real> Graph<'_, T> {
         Ok(())
     }
 
-    /// `scratch` must be [reserved](Self::reserve), and `outputs` given.
+    /// Predicts one row. `scratch` must be [reserved](Self::reserve), and `self.outputs` must not be empty.
     #[inline]
     pub fn predict_row(
         &self,

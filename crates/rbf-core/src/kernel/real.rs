@@ -27,19 +27,22 @@ pub trait Precision: SimdFloatElement {
     const EXPONENT_BIAS: f64;
     /// A bump below this power of two is zero, so that no product with it is subnormal.
     const FLUSH_BELOW: f64;
-    /// A sum of bumps above this loses nothing to that flush, and a square of it is normal.
+    /// A sum of bumps above this loses nothing to the flush at `FLUSH_BELOW`, and its square is not subnormal.
     const FAINT: f64 = f64::from_bits(((1023.0 + 0.6 * Self::FLUSH_BELOW) as u64) << 52);
     const EXP2: Exp2;
     /// How many terms of the series for `atanh` a logarithm needs.
     const LN_TERMS: usize;
 
-    /// Not generic, so that the kernels are compiled once, here, and not in every dependent.
+    /// Runs a job. It is not generic, so that the kernels are compiled once, here, and not in every
+    /// dependent crate.
     fn run(job: Job<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
 
-    /// Apart from the jobs of training, so that a program which only predicts links none of them.
+    /// Predicts a batch. It is separate from `run`, so that a program which only predicts links no
+    /// training code.
     fn predict(pass: predict::Pass<'_, Self>, instructions: InstructionSet, memory: &mut [Self]);
 
-    /// Apart again, as the set-up of a batch takes longer than one row of a small model.
+    /// Predicts one row. It is separate from `predict`, whose set-up takes longer than one row of a
+    /// small model.
     fn predict_row(
         graph: &Graph<'_, Self>,
         row: &[Self],
@@ -52,7 +55,7 @@ pub trait Precision: SimdFloatElement {
 pub enum Exp2 {
     Polynomial([f64; 6]),
     /// `(Q + P) / (Q - P)` with an odd `P` and an even, monic `Q`. It takes half the
-    /// multiplications of a polynomial as accurate, and the divider is otherwise idle.
+    /// multiplications of an equally accurate polynomial, and the processor's divider is otherwise idle.
     Ratio {
         odd: [f64; 3],
         even: [f64; 2],

@@ -13,8 +13,8 @@ pub struct InstructionSet {
 }
 
 impl InstructionSet {
-    /// The one that the kernels use unless they are told otherwise: the widest. The environment
-    /// variable `RBF_INSTRUCTIONS` can name another that is [available](Self::available), such as
+    /// The instruction set that the kernels use by default: the widest. The environment variable
+    /// `RBF_INSTRUCTIONS` can name another that is [available](Self::available), such as
     /// `portable`. Without the `std` feature, it is the widest that the compile target promises.
     pub fn best() -> Self {
         #[cfg(feature = "std")]
@@ -37,7 +37,7 @@ impl InstructionSet {
         Self { level: Level::fallback() }
     }
 
-    /// Every one that can run here, from narrowest to widest.
+    /// Every instruction set that this processor can run, from narrowest to widest.
     pub fn available() -> Vec<Self> {
         let best = Self::widest().level;
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -56,7 +56,7 @@ impl InstructionSet {
     }
 }
 
-/// One that is available, by the name that it prints as.
+/// Parses the printed name of an instruction set that this processor can run.
 impl core::str::FromStr for InstructionSet {
     type Err = Error;
 
@@ -93,7 +93,7 @@ pub struct Scratch<T> {
     memory: Vec<T>,
 }
 
-/// A cache line, and the widest register.
+/// The size in bytes of a cache line, and of the widest register.
 const ALIGNMENT: usize = 64;
 
 impl<T: Real> Scratch<T> {
@@ -107,7 +107,7 @@ impl<T: Real> Scratch<T> {
         Self { instructions, memory: Vec::new() }
     }
 
-    /// Replaces each exponent, which must not be above 0, by that power of two, as bumps are made.
+    /// Replaces each `x`, which must not be above 0, by `2^x`, with the approximation that bumps use.
     pub fn exp2(&mut self, exponents: &mut [T]) {
         let strip = self.strip();
         self.aligned(strip).fill(T::default());

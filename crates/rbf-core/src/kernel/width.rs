@@ -3,7 +3,8 @@
 use super::Real;
 use fearless_simd::{Simd, SimdFloat};
 
-/// The registers that kernels work in. An instruction set stands for its widest, with a row in each lane.
+/// The register type that kernels work in. An instruction set implements it with its widest
+/// register, which holds one row in each lane.
 pub trait Width: Copy {
     type Simd: Simd;
     type Register<T: Real>: SimdFloat<Self::Simd, Element = T>;
@@ -29,8 +30,8 @@ impl<S: Simd> Width for S {
     }
 }
 
-/// One row, in every lane of the narrowest register. That is as fast as plain numbers, and
-/// rounds as the wide registers do.
+/// A single row, repeated in every lane of the narrowest register. That is as fast as scalar code,
+/// and rounds exactly as the wide registers do.
 #[derive(Clone, Copy)]
 pub struct Lone<S>(S);
 

@@ -1,4 +1,4 @@
-//! The testbench of a core. Both languages do the same, as their texts beside this file say.
+//! The testbench of a core. Its two templates, `bench.v.txt` and `bench.vhd.txt`, run the same test.
 
 use super::handshakes::Side;
 use crate::Error;
@@ -7,9 +7,9 @@ use rbf_codegen::{Testbench, filled};
 
 const VERILOG: &str = include_str!("bench.v.txt");
 const VHDL: &str = include_str!("bench.vhd.txt");
-/// The clocks that the slowest simulator gets through in seconds.
+/// A quick testbench's budget, in clock cycles. The slowest simulator runs it in seconds.
 const QUICK_CLOCKS: usize = 20_000;
-/// The first vectors are the extremes of the ports.
+/// The number of leading vectors that are never skipped: they test the extremes of the ports.
 const ALWAYS: usize = 5;
 
 pub struct Bench<'a> {
@@ -41,7 +41,7 @@ impl<'a> Bench<'a> {
         Ok(Self { name: design.name(), sides, period, beats })
     }
 
-    /// `fail` ends a run that did not pass.
+    /// The testbench in Verilog. `fail` is the statement that ends a run which did not pass.
     pub fn verilog(&self, fail: &str) -> String {
         let array = |name: &str, beats: &[String]| -> String {
             beats

@@ -13,13 +13,13 @@ pub enum Node {
     Constant(u128),
     /// An input port.
     Port(String),
-    /// Some bits of a wire or a register, from this one up. `None` for all of them.
+    /// A wire or a register by name, and the lowest bit of the slice that is read. `None` reads all of it.
     Signal(String, Option<u32>),
-    /// The highest part first.
+    /// A concatenation, with the most significant part first.
     Join(Vec<Bits>),
     Not(Bits),
     Binary(Operator, [Bits; 2]),
-    /// The second if the first is 1, and else the third.
+    /// A multiplexer: `[select, value if 1, value if 0]`.
     Choose([Bits; 3]),
 }
 
@@ -27,7 +27,8 @@ pub enum Node {
 pub enum Operator {
     Add,
     Subtract,
-    /// It keeps every bit. In Verilog that only holds for the whole value of an assignment.
+    /// The full-width product. Verilog keeps every bit only if the product is the whole right side
+    /// of an assignment.
     Multiply,
     And,
     Or,
@@ -38,7 +39,7 @@ pub enum Operator {
     ShiftDown,
 }
 
-/// The bits that hold every number up to this one.
+/// The number of bits that holds every number up to `greatest`.
 pub fn width_for(greatest: usize) -> u32 {
     greatest.max(1).ilog2() + 1
 }
@@ -55,7 +56,7 @@ pub fn ones(width: u32) -> Bits {
     constant(width, (1u128 << width) - 1)
 }
 
-/// The highest part first.
+/// Concatenates the parts, the most significant first.
 pub fn join(parts: impl IntoIterator<Item = Bits>) -> Bits {
     let mut parts: Vec<Bits> = parts.into_iter().filter(|part| part.width > 0).collect();
     match parts.len() {
@@ -69,7 +70,8 @@ impl Bits {
         Self { width, node: Rc::new(node) }
     }
 
-    /// So many bits, from `low` up. No HDL slices an expression, so this must be a signal or a part of one.
+    /// `width` bits, from bit `low` up. No HDL slices an expression, so `self` must be a signal or
+    /// a slice of one.
     pub fn slice(&self, low: u32, width: u32) -> Self {
         let Node::Signal(name, start) = &*self.node else {
             unreachable!("only a signal is sliced")
@@ -87,18 +89,18 @@ impl Bits {
         self.slice(0, width)
     }
 
-    /// With zeros above, to this width.
+    /// Zero-extended to `width` bits.
     pub fn widened(&self, width: u32) -> Self {
         join([zeros(width - self.width), self.clone()])
     }
 
-    /// With copies of its sign above, to this width.
+    /// Sign-extended to `width` bits.
     pub fn extended(&self, width: u32) -> Self {
         let added = width - self.width;
         join([self.top(1).choose(ones(added), zeros(added)), self.clone()])
     }
 
-    /// With zeros below, to this width.
+    /// Padded with low zeros to `width` bits.
     pub fn padded(&self, width: u32) -> Self {
         join([self.clone(), zeros(width - self.width)])
     }
@@ -137,7 +139,7 @@ impl Bits {
         !(self.clone() & !ones(self.width).shifted_down(places)).is(0)
     }
 
-    /// Without its lowest bits, and with these above.
+    /// Shifted down, with `above` moving in at the top, as in a shift register.
     pub fn pushed(&self, above: Self) -> Self {
         let kept = self.top(self.width - above.width);
         join([above, kept])

@@ -8,7 +8,7 @@ pub const RESET: &str = "rst";
 
 #[derive(Default)]
 pub struct Circuit {
-    /// All but the clock.
+    /// Every port but the clock.
     pub ports: Vec<Port>,
     pub memories: Vec<Memory>,
     /// In the order that a reader should meet them.
@@ -24,19 +24,19 @@ pub struct Port {
     pub value: Option<Bits>,
 }
 
-/// It is read and written on the clock, as block RAM is.
+/// A memory that is read and written on the clock edge, as block RAM is.
 pub struct Memory {
     pub name: String,
     pub width: u32,
     pub depth: usize,
-    /// Empty for a RAM.
+    /// The words of a ROM. Empty for a RAM.
     pub content: Vec<u128>,
 }
 
 pub enum Item {
     Comment(&'static str),
     Wire(String, Bits),
-    /// It takes this value at each clock.
+    /// A register that takes this value at each clock.
     Register(String, Bits),
     /// A register that takes a word of a memory.
     Read {
@@ -70,7 +70,7 @@ pub struct Staged {
     name: String,
     pub width: u32,
     pub stage: usize,
-    /// Whether it says that work is under way, so that a reset must clear it at every stage.
+    /// Whether the signal is a valid flag, which a reset must clear at every stage.
     is_flag: bool,
 }
 
@@ -188,7 +188,7 @@ impl Circuit {
         wire
     }
 
-    /// The same as a register, and so one stage later.
+    /// Like `now`, but a register instead of a wire, and so one stage later.
     pub fn next<const N: usize>(
         &mut self,
         name: &str,

@@ -7,7 +7,7 @@ use rbf_codegen::fixed::{Finish, Function, Operand};
 
 /// What the pipeline and the handshakes tell each other.
 pub struct Ends {
-    /// 1 for the clock in which a row is taken.
+    /// 1 for the clock in which a row of inputs has been taken in, which starts the program.
     pub start: Bits,
     /// The word of the next input.
     pub input: Bits,
@@ -24,7 +24,7 @@ pub fn written(program: &Program<'_>) -> [Bits; 3] {
         .map(|(name, width)| signal(name, width))
 }
 
-/// Adds the pipeline to a circuit, and tells in which clock after the start it writes the last output.
+/// Adds the pipeline to a circuit, and returns the clock, from the start, in which it writes the last output.
 pub fn build(c: &mut Circuit, program: &Program<'_>, Ends { start, input }: Ends) -> usize {
     c.comment("The sequencer issues one row of the program a clock, after the pause that the row asks for.");
     let (layout, counter_width) = (program.control_layout(), width_for(program.len() - 1));
@@ -108,8 +108,9 @@ pub fn build(c: &mut Circuit, program: &Program<'_>, Ends { start, input }: Ends
     last_write
 }
 
-/// `Finish::First` and `Finish::Next`. Comparing and storing in one clock would be the slowest path of
-/// the core. So each total is compared with the one before it too, which may be on its way to `least`.
+/// Keeps the running minimum `least` for `Finish::First` and `Finish::Next`. Comparing and storing
+/// in one clock would be the core's critical path, so they take two. Each total is therefore also
+/// compared with the previous one, which may not have reached `least` yet.
 fn keep_least(c: &mut Circuit, total: &Staged, finish: &Staged, is_done: &Staged) {
     let (least, before) = (signal("least", 32), c.at(total, total.stage + 1));
     let [under_least, under_before] =
@@ -134,7 +135,7 @@ fn keep_least(c: &mut Circuit, total: &Staged, finish: &Staged, is_done: &Staged
     c.drive(&least, is_kept.bits().choose(before, least.clone()));
 }
 
-/// One term a clock, as a signed number of 33 bits.
+/// Builds one lane, which computes one term per clock as a signed number of 33 bits.
 fn lane(
     c: &mut Circuit,
     program: &Program<'_>,
@@ -223,7 +224,8 @@ fn function(c: &mut Circuit, program: &Program<'_>, total: &Staged, is_log: &Sta
     let mut fraction = c.now("fraction", [total], |[total]| total.slice(4, 23));
     let mut octaves = c.now("octaves", [total], |[total]| total.top(5));
     if has_log {
-        // The word moves up until its top bit is set, and each move gives one bit of the count.
+        // Count leading zeros by binary search: shift the word up until its top bit is set. Each
+        // shift gives one bit of the count.
         let (mut word, mut moves) = (total.clone(), Vec::new());
         for places in [16, 8, 4, 2, 1] {
             let is_empty =

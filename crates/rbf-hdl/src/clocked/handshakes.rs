@@ -8,17 +8,17 @@ use rbf_codegen::fixed::{MISSING, WordBits};
 
 /// The data ports of one side, the inputs' or the outputs'.
 pub struct Side {
-    /// The lowest bits of a beat come first.
+    /// The names of the ports, starting with the one in the lowest bits of a beat.
     pub ports: Vec<String>,
     pub port_width: u32,
     /// The bits that carry one code.
     pub code_width: u32,
-    /// The handshakes of one row.
+    /// The number of beats, or valid/ready transfers, that one row takes.
     pub beats: usize,
 }
 
 impl Side {
-    /// A port for each column, or one of this name for the bytes of all.
+    /// A port for each column or, if `byte_port` names one, a single 8-bit port that carries them all in turn.
     pub fn new(columns: &[String], bits: WordBits, byte_port: Option<&str>) -> Self {
         let (bits, bytes) = (bits.get(), bits.get().div_ceil(8));
         match byte_port {
@@ -36,7 +36,8 @@ impl Side {
         self.port_width * self.ports.len() as u32
     }
 
-    /// The beats of a row in binary digits, the highest first. A code that the port cannot carry saturates.
+    /// The beats of a row, each in binary digits with the highest bit first. A code that the port
+    /// cannot carry saturates.
     pub fn beats_of(&self, codes: &[i32]) -> Vec<String> {
         let (width, most) = (self.code_width as usize, i32::MAX >> (32 - self.code_width));
         let digits = |&code: &i32| {

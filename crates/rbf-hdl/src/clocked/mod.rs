@@ -19,12 +19,12 @@ use rbf_codegen::{Export, Language, Options, Testbench, Timing};
 use rbf_core::Network;
 use std::fmt;
 
-/// How many terms a core works out in one clock: from 1 to 64. Each lane takes its own multipliers and RAM.
+/// How many terms a core computes per clock: from 1 to 64. Each lane takes its own multipliers and RAM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lanes(usize);
 
 impl Lanes {
-    /// So many, if that is allowed.
+    /// `count` lanes, if that is from 1 to 64.
     pub fn new(count: usize) -> Option<Self> {
         (1..=64).contains(&count).then_some(Self(count))
     }
@@ -54,10 +54,10 @@ impl fmt::Display for Lanes {
     }
 }
 
-/// The shape of a synthesizable core. Neither part changes its results.
+/// The options of a synthesizable core. Neither changes its results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CoreOptions {
-    /// More take more area and fewer clocks.
+    /// More lanes take more area and fewer clocks.
     pub lanes: Lanes,
     /// Whether rows go in and out a byte at a time, so that the core fits the pins of a small chip.
     /// Otherwise each column has a port.

@@ -4,7 +4,7 @@ use super::bits::width_for;
 use super::circuit::packed;
 use rbf_codegen::fixed::{Finish, Machine, Operand, Step, Term};
 
-/// The code of a row that only moves the next input to its word. The others are those of [`Finish`].
+/// The `finish` field of a row that only loads the next input into its word. Other rows hold a [`Finish`].
 pub const LOAD: usize = 7;
 
 pub struct Program<'a> {
@@ -18,7 +18,7 @@ enum Row<'a> {
     Terms { step: &'a Step, terms: &'a [Term], is_first: bool, is_last: bool },
 }
 
-/// The stage at which each kind of row is written.
+/// The pipeline stage at which each kind of row writes its result.
 pub struct Depths {
     pub load: usize,
     pub store: usize,
@@ -89,7 +89,7 @@ impl<'a> Program<'a> {
         ]
     }
 
-    /// The ROM of one lane. Where a step has no term for it, its factor is zero.
+    /// The ROM of one lane. In a row that has no term for the lane, the factor is zero.
     pub fn terms(&self, lane: usize) -> Vec<u128> {
         let (layout, spare) = (self.term_layout(), 32 - self.machine.bits().get());
         let word = |row: &Row<'_>| {
@@ -154,7 +154,7 @@ impl<'a> Program<'a> {
     }
 }
 
-/// How far a step's total moves up, and how far down.
+/// How many bits a step's gain shifts its total up, and how many down.
 fn shifts(step: &Step) -> [usize; 2] {
     [step.gain, -step.gain].map(|places| places.max(0) as usize)
 }

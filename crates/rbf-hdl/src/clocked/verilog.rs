@@ -3,7 +3,7 @@
 use super::bits::{Bits, Node, Operator};
 use super::circuit::{Circuit, Item, Memory, Port};
 
-/// What SystemVerilog spells otherwise.
+/// The keywords that differ between Verilog and SystemVerilog.
 pub struct Dialect {
     pub net: &'static str,
     pub variable: &'static str,
@@ -30,7 +30,7 @@ pub fn source(
     text += &format!("\n`timescale 1ns / 1ps\n\nmodule {name} (\n  input {net} clk{ports}\n);\n");
     text += "  // verilator lint_off UNUSED\n";
     for Memory { name, width, depth, content } in &circuit.memories {
-        // No word is read in the clock that writes it, so synthesis need not add logic for that.
+        // No word is read in the clock that writes it, so synthesis need not add logic for such a collision.
         let attribute = if content.is_empty() { "(* no_rw_check *) " } else { "" };
         text += &format!("  {attribute}{variable} [{}:0] {name} [0:{}];\n", width - 1, depth - 1);
     }

@@ -2,7 +2,7 @@ use crate::{Error, PortFormat};
 use rbf_codegen::{CheckVectors, Export, Testbench};
 use rbf_core::{Network, PARITY};
 
-/// The period of a model that inherits its rate.
+/// The time between vectors, in seconds, for a model that has no sample time.
 const DEFAULT_PERIOD: f64 = 1e-8;
 /// Simulators count time in 63 bits of femtoseconds, and stop at about 9,200 seconds.
 const LONGEST_RUN: f64 = 9000.0;
@@ -15,7 +15,7 @@ pub struct Bench<'a> {
     pub rows: Vec<Vec<i128>>,
     /// The time between vectors, in nanoseconds, as a literal.
     pub period: String,
-    /// The same for VHDL, whose clock may be too short for so many periods.
+    /// `period` for VHDL, shortened if the whole run would overflow the simulator's time.
     pub vhdl_period: String,
     /// The greatest error that passes, in LSB: 1, unless an LSB is below what `real` resolves.
     pub tolerance: String,
@@ -28,7 +28,7 @@ impl<'a> Bench<'a> {
         ports: PortFormat,
         extent: Testbench,
     ) -> Result<Self, Error> {
-        // A far input must not pass for a missing one.
+        // An input far below the range must not saturate to the least value, which stands for a missing input.
         let has_gaps = network.inputs.iter().any(|input| input.may_be_missing);
         let least = if has_gaps { ports.quantize(f64::NAN) / 2 } else { i128::MIN };
         let vectors = CheckVectors::new(network, extent, |x| {

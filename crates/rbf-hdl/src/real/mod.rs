@@ -1,4 +1,5 @@
-//! The modules that compute in `real`, for simulation. `rbf-codegen` prints them, and this adds their testbenches.
+//! The modules that compute in `real`, for simulation. `rbf-codegen` prints them, and this module
+//! adds their testbenches.
 
 mod bench;
 mod verilog;

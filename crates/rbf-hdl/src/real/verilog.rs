@@ -1,6 +1,6 @@
 use super::bench::Bench;
 
-/// The testbench for both Verilogs. `fail` ends a run that did not pass.
+/// The testbench for Verilog and SystemVerilog. `fail` is the statement that ends a run which did not pass.
 pub fn testbench(bench: &Bench<'_>, fail: &str) -> String {
     let Bench { export, width, period, tolerance, .. } = bench;
     let (name, top) = (&export.name, width - 1);

@@ -9,8 +9,9 @@ use rbf_data::{Dataset, Error};
 use rbf_place::{ColumnStatistics, quantile};
 
 const STEPS: usize = 48;
-/// The rows that a response is averaged over, and how many of them are drawn.
+/// The number of rows that a response curve (a partial dependence) is averaged over.
 const BASE_ROWS: usize = 40;
+/// How many of the base rows are drawn as curves of their own.
 const DRAWN_ROWS: usize = 10;
 const MOST_PANELS: usize = 16;
 const MOST_ELLIPSES: usize = 200;
@@ -27,7 +28,7 @@ pub struct View<'a> {
     base: Vec<Vec<f64>>,
 }
 
-/// The output along one input, from each base row.
+/// The output along one input: a curve for each base row, with its other inputs held.
 pub struct Response {
     pub input: usize,
     curves: Vec<Vec<f64>>,
@@ -146,7 +147,7 @@ impl<'a> View<'a> {
         Ok([fit, scatter, histogram].map(Chart::finish).concat())
     }
 
-    /// The response along each number that the model reads, the strongest first.
+    /// The response along each numeric input that the model reads, the most important first.
     pub fn responses(&self, importance: &[f64]) -> Result<Vec<Response>, Error> {
         let response = |model: &mut Evaluator<f64>, input: usize| {
             let by_step = (0..STEPS)

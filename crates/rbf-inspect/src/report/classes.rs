@@ -1,4 +1,4 @@
-//! A classifier's errors: its scores, its confusion matrix, and whether its probabilities come true.
+//! A classifier's errors: its scores, its confusion matrix, and the calibration of its probabilities.
 
 use super::svg::{Axis, Chart, escaped, shade};
 use super::table;
@@ -9,7 +9,7 @@ use rbf_data::{ClassScore, Dataset, Error};
 const MOST_CLASSES: usize = 40;
 const BINS: usize = 10;
 
-/// `None` unless `network` is a classifier.
+/// The report's section on a classifier's errors, in HTML. `None` unless `network` is a classifier.
 pub fn errors(network: &Network, data: &Dataset<'_>) -> Result<Option<String>, Error> {
     let Some((score, classes)) = ClassScore::of(network, data)?.zip(network.classes.as_ref())
     else {
@@ -56,7 +56,7 @@ fn confusion(classes: &Classes, counts: &Matrix) -> String {
 
 fn reliability(network: &Network, classes: &Classes, data: &Dataset<'_>) -> Result<String, Error> {
     let is_binary = classes.names.len() == 2;
-    // The rows, their probabilities, and how many came true.
+    // For each bin: the number of rows, the sum of their probabilities, and how many have the claimed class.
     let mut bins = [[0.0; 3]; BINS];
     for (outputs, &class) in
         data.predict(network)?.chunks(network.outputs.len()).zip(&*data.target(0))
@@ -75,7 +75,7 @@ fn reliability(network: &Network, classes: &Classes, data: &Dataset<'_>) -> Resu
         Chart::new([440.0, 400.0], axis("predicted probability"), axis("share that came true"));
     chart.line("guide", [[0.0; 2], [1.0; 2]]);
     for (rows, claimed, right) in bins.clone() {
-        // Agresti and Coull's interval, which has a width at 0 and 1 too.
+        // The Agresti-Coull interval, which does not shrink to a point when the share is 0 or 1.
         let middle = (rows * right + 2.0) / (rows + 4.0);
         let reach = 2.0 * (middle * (1.0 - middle) / (rows + 4.0)).sqrt();
         chart.line(

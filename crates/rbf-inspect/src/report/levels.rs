@@ -1,4 +1,4 @@
-//! What each level of a category does to an output, and what a gap does.
+//! What each level of a category does to an output, and what a missing value does.
 
 use super::charts::View;
 use super::svg::escaped;
@@ -19,7 +19,7 @@ pub fn effects(
     inputs: &[usize],
     name: &str,
 ) -> Result<String, Error> {
-    // Over all rows of the pictures: the few that a response is averaged over would give a rough figure.
+    // The mean is over the whole sample: the few base rows of a response curve would give a noisy figure.
     let mean = |outputs: Vec<f64>| view.own(outputs).iter().sum::<f64>() / view.sample.len() as f64;
     let (usual, mut tables) = (mean(view.sample.predict(network)?), Vec::new());
     let has_cases =

@@ -15,7 +15,7 @@ use rbf_data::{Dataset, Error, Importance, Score};
 use residuals::Residuals;
 use svg::escaped;
 
-/// Pictures show a sample, so that the page's size does not follow the table's.
+/// The most rows that the charts show, so that the page's size does not grow with the table's.
 const MOST_DOTS: usize = 2500;
 const MOST_OUTPUTS: usize = 3;
 const MOST_TABLE_ROWS: usize = 200;
@@ -26,7 +26,7 @@ pub fn report(network: &Network, data: &Dataset<'_>, title: &str) -> Result<Stri
     report_on_rows(network, data, &(1..=data.len()).collect::<Vec<_>>(), title)
 }
 
-/// The same for some rows of a table. `numbers` has the number of each in that table.
+/// Like `report`, for some rows of a table. `numbers` has each row's number in that table.
 pub fn report_on_rows(
     network: &Network,
     data: &Dataset<'_>,
@@ -58,7 +58,7 @@ pub fn report_on_rows(
     html += &(errors(network, data, &residuals)?
         + &origin::validation(network)
         + &origin::constraints(network));
-    // The first of two probabilities only mirrors the second.
+    // With two classes, the first probability is 1 minus the second, so it is not drawn.
     let skipped =
         usize::from(network.classes.as_ref().is_some_and(|classes| classes.names.len() == 2));
     for (k, output) in network.outputs.iter().enumerate().skip(skipped).take(MOST_OUTPUTS) {
@@ -214,7 +214,7 @@ fn pictures(
         + &table(header, read.iter().take(MOST_TABLE_ROWS).map(row)))
 }
 
-/// The cells are HTML already.
+/// An HTML table. The cells must be escaped already.
 fn table(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
     let body: String = rows.map(|cells| format!("<tr><td>{}", cells.join("<td>"))).collect();
     format!("<div class='wide'><table><tr><th>{}{body}</table></div>", header.join("<th>"))

@@ -11,7 +11,7 @@ use rbf_place::{ColumnStatistics, sample_rows};
 const WORST_ROWS: usize = 10;
 const INPUTS_OF_WORST: usize = 8;
 const MOST_PANELS: usize = 16;
-/// A trend is the mean of each of up to so many equal parts of the rows, with at least so many rows each.
+/// `[most bins, fewest rows per bin]` for a trend line, which joins the means of equally large bins of rows.
 const PARTS: [usize; 2] = [20, 10];
 
 /// One output on every row of the table.
@@ -116,7 +116,7 @@ impl<'a> Residuals<'a> {
         by_order + &numeric.take(MOST_PANELS).map(panel).collect::<String>()
     }
 
-    /// A table of the rows with the greatest errors, with the first of these inputs.
+    /// A table of the rows with the greatest errors, which also shows the first few of `inputs`.
     pub fn worst(&self, inputs: &[usize]) -> String {
         let (mut rows, inputs) = (
             (0..self.actual.len()).collect::<Vec<_>>(),

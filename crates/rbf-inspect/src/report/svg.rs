@@ -6,7 +6,7 @@ const LEFT: f64 = 58.0;
 const BOTTOM: f64 = 40.0;
 const EDGE: f64 = 12.0;
 
-/// Text that stays text, cut to `most` characters.
+/// The text escaped for HTML, and cut to `most` characters.
 pub fn escaped(text: &str, most: usize) -> String {
     let kept = text.chars().take(most).map(|c| {
         if "<>&\"'".contains(c) {
@@ -28,7 +28,7 @@ pub struct Axis<'a> {
 }
 
 impl<'a> Axis<'a> {
-    /// An axis over `range` and `margin` of it beyond, which is never empty.
+    /// An axis over the range, widened on each side by the share `margin` of it. The axis is never empty.
     pub fn over(label: &'a str, [low, high]: [f64; 2], margin: f64) -> Self {
         // Ticks within a narrower range could not be told apart.
         let is_wide = high - low > 1e-13 * low.abs().max(1e-290);

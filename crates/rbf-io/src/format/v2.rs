@@ -1,4 +1,4 @@
-//! Format 2, which is written. A new variant goes at the end of its enum, and leaves old files readable.
+//! Format 2, which this release writes. A new variant goes at the end of its enum, so old files stay readable.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
@@ -165,7 +165,7 @@ pub struct Warp {
     pub scale: f64,
 }
 
-/// JSON text. It stands as itself in a JSON file, and as a string in the binary form.
+/// JSON text. It is embedded as a JSON value in a JSON file, and as a string in the binary form.
 pub struct Json(pub String);
 
 impl Serialize for Json {

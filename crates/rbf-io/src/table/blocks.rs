@@ -11,8 +11,9 @@ use crate::{Cause, Error, Remedy};
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// Text is read in blocks of at least this size, and parsed in chunks, a chunk per task.
+/// Text is read in blocks of at least this size.
 const BLOCK_BYTES: usize = MAX_LINE_BYTES + 2 * CHUNK_BYTES;
+/// A block is parsed in chunks of about this size, one chunk per task.
 const CHUNK_BYTES: usize = 128 << 10;
 
 impl TableReader<'_> {
@@ -32,7 +33,7 @@ impl TableReader<'_> {
         let missing: Vec<&str> = self.missing.iter().map(String::as_str).collect();
         let rule = Rule { layout: &self.layout, missing: &missing };
         let footer = self.exhausted.then(|| Footer::find(&self.pending, &rule));
-        // The end of a block waits for the next, as it may turn out to be the footer.
+        // The last bytes of a block are held back for the next block, as they may turn out to be the footer.
         let end = footer
             .as_ref()
             .map_or(self.pending.len() - CHUNK_BYTES.min(self.pending.len()), |footer| {
@@ -123,7 +124,8 @@ impl TableReader<'_> {
         parsed
     }
 
-    /// Whether last rows that are labelled as summaries have all their values, and sum up nothing.
+    /// Whether the last rows are data although their labels look like a summary's: they have all
+    /// their values, and none is near its column's total or mean.
     fn are_rows(&self, last: &Parsed, wanted: &[usize]) -> bool {
         wanted.iter().zip(&last.batch.columns).all(|(&column, values)| {
             let sums = self.sums[column].unwrap_or_default();
@@ -132,7 +134,8 @@ impl TableReader<'_> {
         })
     }
 
-    /// Each summary stays a row, so that outputs keep their places, but has no values.
+    /// Adds the footer to the block. Each summary stays as a row of NaN, so that predictions line up
+    /// with the file's rows. So does a last row that holds the columns' totals without such a label.
     fn take_in_footer(&mut self, footer: &Footer, block: &mut Vec<Parsed>, wanted: &[usize]) {
         if let Some(Parsed { batch, .. }) =
             block.iter_mut().rfind(|parsed| !parsed.batch.lines.is_empty())
@@ -160,7 +163,8 @@ impl TableReader<'_> {
         block.push(Parsed { batch, ..Parsed::default() });
     }
 
-    /// A file of several tables is read only if the caller has said which.
+    /// Ends the table where another starts. That is an error unless the caller chose a table by its
+    /// header line.
     fn end_at_other_table(&mut self, header: usize) -> Result<(), Error> {
         let line = self.lines + 1;
         if !self.is_header_given {

@@ -5,23 +5,24 @@ use super::layout::Layout;
 use super::number::{Cell, Decimal};
 use crate::{Cause, Remedy};
 
-/// So many cells that only one mark can explain settle the question.
+/// The search stops after this many cells that are numbers under only one of the two decimal marks.
 const ENOUGH: usize = 200;
 
 /// The decimal mark that these records show, if any number in them has one.
 /// The error comes with its line, counted from 0.
 pub fn infer(text: &[u8], layout: &Layout) -> Result<Option<Decimal>, (usize, Cause)> {
     let separator = layout.separator;
-    // Between commas, a comma in a number needs quotes.
+    // In a comma-separated file, a number can hold a comma only inside quotes, so look for a quote instead.
     let comma = if separator == Separator::Byte(b',') { b'"' } else { b',' };
     if memchr::memchr2(b'.', comma, text).is_none() {
         return Ok(None);
     }
     let (mut cursor, mut fields) = (Cursor::new(text, separator), Vec::new());
     let (mut points, mut commas) = (0, 0);
-    // The first cells such as 1,234 and 1.234, which both marks explain.
+    // The first ambiguous cell with a comma, such as 1,234, and the first with a point, such as 1.234.
     let (mut open_comma, mut open_point) = (None, None);
-    // Per column: whether it holds a short whole number, and whether a cell such as 1.234.
+    // Per column: whether it holds a number below 1000 with no fraction, and whether it holds a
+    // cell like 1.234.
     let mut columns = vec![[false; 2]; layout.columns.len()];
     while !cursor.rest.is_empty() && points + commas < ENOUGH {
         let line = cursor.lines;

@@ -7,15 +7,15 @@ use std::ops::Range;
 
 /// One random row from each run of 1, 2, 4 or more rows, counted from 0.
 ///
-/// The draw depends on the rows' numbers alone, so the parts of a table can be drawn from apart. A
-/// sparser draw is part of a denser one, so a reader can thin its sample as the table goes on.
+/// The draw depends only on the rows' numbers, so each part of a table can be sampled on its own. A
+/// sparser draw is a subset of a denser one, so a reader can thin its sample as the table goes on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Draw {
     halvings: u32,
 }
 
 impl Draw {
-    /// The densest draw that takes at most `most` of so many `rows`.
+    /// The densest draw that takes at most `most` rows from a table of `rows` rows.
     pub fn within(rows: usize, most: NonZeroUsize) -> Self {
         let run = rows.div_ceil(most.get()).min(1 << (usize::BITS - 1));
         Self { halvings: run.next_power_of_two().ilog2() }
@@ -36,7 +36,7 @@ impl Draw {
         self.row_of(row >> self.halvings) == row
     }
 
-    /// A run has the row of one of its halves.
+    /// The row drawn from a run. It is the row of one of the run's halves, which makes sparser draws subsets.
     fn row_of(self, run: usize) -> usize {
         (0..self.halvings).rev().fold(run, |run, level| {
             let coin = SplitMix64::seed_from_u64((run as u64) << 6 | u64::from(level)).next_u64();

@@ -8,7 +8,7 @@ pub enum Separator {
     Byte(u8),
     /// A run of spaces or tabs.
     Blanks,
-    /// A run of two or more, so that a name or a date may hold a single space.
+    /// A tab, or a run of two or more blanks, so that a name or a date may hold a single space.
     WideBlanks,
 }
 
@@ -112,7 +112,7 @@ impl<'a> Cursor<'a> {
         }
         match self.rest {
             [] => return false,
-            // Python's `csv` module ends its lines with the first of these on Windows.
+            // Python's `csv` module can end its lines with `\r\r\n` on Windows.
             [b'\r', b'\r', b'\n', rest @ ..]
             | [b'\r', b'\n', rest @ ..]
             | [b'\r' | b'\n', rest @ ..] => self.rest = rest,
@@ -192,7 +192,7 @@ pub fn whole_records(text: &[u8], separator: Separator) -> usize {
         let gap = &before[(before.len() - padding)
             .saturating_sub(usize::from(matches!(separator, Separator::Byte(_))))..];
         at = quote + 1;
-        // Elsewhere in a field a quote is an inch mark.
+        // Only a quote at the start of a field opens a quoted cell. Elsewhere it is text, such as an inch mark.
         if padding == before.len() || !gap.is_empty() && Cursor::new(&[], separator).ends_field(gap)
         {
             let Some(len) = closing_quote(&text[at..]) else { return whole };

@@ -24,7 +24,7 @@ const TOTALS: [&str; 16] = [
     "suma",
     "promedio",
 ];
-/// These may also be names, so they count only beside one of those above.
+/// Labels of other statistics. They may also be names, so they count only in a footer that has one of `TOTALS`.
 const STATISTICS: &str = "min max minimum maximum range median mediane mode count n anzahl sd std stdev stddev \
     stdeviation stddeviation standarddeviation standardabweichung stabw sigma se sem stderr stderror standarderror \
     var variance varianz cv rsd rms";
@@ -36,7 +36,7 @@ pub struct Footer {
     pub start: usize,
     /// The line of each summary, counted from 0 at its own start.
     pub summaries: Vec<usize>,
-    /// Whether a label can only be a summary's. `Average` may also be a grade, and `Suma` a name.
+    /// Whether some label can only be a summary's, as `Total` can. `Average` may be a grade, and `Suma` a name.
     pub is_sure: bool,
     pub comments: Vec<usize>,
     /// How many of its lines hold only separators.
@@ -52,7 +52,7 @@ impl Footer {
         }
     }
 
-    /// The footer if these labels count too, and whether it has one of the [`TOTALS`].
+    /// The footer if the labels in `statistics` mark summaries too, and whether it has one of the [`TOTALS`].
     fn find_with(text: &[u8], rule: &Rule<'_>, statistics: &[&str]) -> (Self, bool) {
         let (mut footer, mut has_total) = (Self { start: text.len(), ..Self::default() }, false);
         let mut lines = 0;
@@ -105,7 +105,7 @@ impl Footer {
     }
 }
 
-/// Running sums of a column. They tell a row of totals that has no label, or one in another language.
+/// Running sums of a column, to recognize a row of totals that has no label, or one in an unknown language.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sums {
     values: f64,
@@ -136,10 +136,10 @@ impl Sums {
         is_near(self.values) || is_near(self.values / self.count)
     }
 
-    /// Whether each of these last values is the total of the rest of its column.
+    /// Whether the last row holds totals, given each column's sums, which include that row, and its last value.
     pub fn end_in_totals(columns: impl Iterator<Item = (Self, f64)> + Clone) -> bool {
         let mut filled = columns.filter(|(_, last)| !last.is_nan());
-        // Totals are shown to a few digits.
+        // The tolerance allows for totals that are rounded to a few digits.
         let adds_up = |(all, last): (Self, f64)| {
             (all.values - 2.0 * last).abs() <= 1e-4 * last.abs() + 1e-9 * all.squares.sqrt()
         };

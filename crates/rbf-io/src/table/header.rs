@@ -28,12 +28,13 @@ pub fn layout(sample: &Sample<'_>, options: &TableOptions<'_>) -> Result<Layout,
     let columns = if records.iter().any(|record| usual(&record)) {
         survey_columns(records.iter().filter(usual), sample.width)
     } else {
-        // All of its numbers may have units, or be flags.
+        // No record has a bare number, but the rows may still hold quantities with units, or flags.
         let full = records.iter().filter(|record| record.extent() == sample.width);
         survey_columns(full.skip(1), sample.width)
     };
     let mut survey = Survey { sample, columns, first: 0 };
-    // Without any number, all but the first full record are rows, of text or of missing values.
+    // If no record is surely a row, the rows start after the first full record. They hold text or
+    // missing values.
     let full = || Some(records.iter().position(|record| record.extent() == sample.width)? + 1);
     let sure = records.iter().position(|record| usual(&record) && survey.is_clean_row(record));
     survey.first = sure.or_else(full).unwrap_or(records.len());
@@ -136,7 +137,7 @@ impl Survey<'_> {
                 !may_be_wider && names.iter().skip(width).any(|name| !name.is_empty());
             (names.len() >= extent.max(1) && !is_too_wide).then_some(names)
         };
-        // Between blanks, a surplus of names means that one of them holds a blank.
+        // With blanks as the separator, more names than columns means that some name holds a blank.
         [(own, !separator.is_blanks()), (aligned, false)].into_iter().find_map(fitting)
     }
 
@@ -190,13 +191,13 @@ impl Survey<'_> {
 
     /// Whether a record between the header and the first sure row holds units.
     fn is_units(&self, record: &Record<'_>) -> bool {
-        // A dash is a unit too, but a row of nothing else has only lost its values.
+        // A dash can mean "no unit", but a record of only dashes is a row of missing values.
         let has_text = record.cells.contains(&Cell::Text);
         let is_word = |(field, cell): &(&Field<'_>, Cell)| {
             *cell == Cell::Text || has_text && field.text == b"-"
         };
         let words = || self.measured(record).filter(is_word);
-        // A word that comes again among the rows, such as `Bad`, is a fault and no unit.
+        // A word that also appears among the rows, such as `Bad`, is a faulty reading and not a unit.
         let rows = &self.sample.records[self.first..];
         let is_in_rows =
             |word: &[u8]| rows.iter().any(|row| self.measured(row).any(|(f, _)| f.text == word));
@@ -206,7 +207,8 @@ impl Survey<'_> {
             .is_none_or(|(word, _)| is_in_rows(word.text))
             || words().any(|(word, _)| is_reading(word.text))
             || self.is_like_rows(record);
-        // A quantity without a unit has the unit 1, but `1,oops` must not pass for units.
+        // A line of units may hold `1` for a dimensionless quantity, but only if all its cells look
+        // like units: `1,oops` is a row.
         let is_plain = self.is_words(record) && self.sample.width > 1;
         !is_fault && (is_plain || record.fields.iter().all(|field| is_unit(&field.to_text())))
     }

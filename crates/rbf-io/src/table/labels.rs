@@ -13,10 +13,10 @@ pub fn label_of(text: &str) -> f64 {
     let text = unguarded(text.trim());
     match Cell::survey(text.as_bytes(), &[]) {
         Cell::Number(number) if is_shortest(text, number) => number + 0.0,
-        // Among words, `none` is one more.
+        // `none` is a common level of a category, so here it does not mean a missing value.
         Cell::Missing if !text.eq_ignore_ascii_case("none") => f64::NAN,
         _ => {
-            // FNV-1a, cut to the 53 bits that a number holds.
+            // FNV-1a, cut to the 53 bits that an f64 holds exactly.
             let step = |hash: u64, c: char| (hash ^ u64::from(c)).wrapping_mul(0x100_0000_01b3);
             let hash = text.chars().flat_map(char::to_lowercase).fold(0xcbf2_9ce4_8422_2325, step);
             ((hash ^ hash >> 32) & ((1 << 53) - 1)) as f64
@@ -27,7 +27,8 @@ pub fn label_of(text: &str) -> f64 {
 fn is_shortest(text: &str, number: f64) -> bool {
     let digits = |text: &str| text.trim_start_matches(['-', '+', '0']).replace(',', ".");
     let text = digits(text);
-    // A longer whole number may have lost its last digits.
+    // A whole number of over 15 digits, such as an ID, may lose its last digits in f64, so it is
+    // hashed as text.
     number.abs() < 1e15 && text.strip_suffix(".0").unwrap_or(&text) == digits(&number.to_string())
 }
 
@@ -45,7 +46,7 @@ impl Spellings {
         label
     }
 
-    /// Whether none is left out. No more than one past [`MAX_COLUMNS`] are kept.
+    /// Whether every label's spelling is recorded. Recording stops once there are more than [`MAX_COLUMNS`].
     pub fn are_complete(&self) -> bool {
         self.0.len() <= MAX_COLUMNS
     }

@@ -13,7 +13,7 @@ pub struct Layout {
     pub least_fields: usize,
     /// Where the first row starts.
     pub start: Place,
-    /// Lines are counted from 1.
+    /// The header's line, if there is a header. It and `units_lines` are counted from 1.
     pub header_line: Option<usize>,
     pub units_lines: Vec<usize>,
 }
@@ -25,16 +25,16 @@ pub struct Column {
     pub name: String,
     /// Whether it has a name or a value.
     pub is_used: bool,
-    /// Whether it has bare numbers, and no more words than those.
+    /// Whether it has bare numbers, and at least as many of them as words.
     pub has_numbers: bool,
     pub has_words: bool,
     pub has_fractions: bool,
     pub notation: Notation,
     /// Whether the caller reads it as labels, whatever it holds.
     pub is_label: bool,
-    /// The labels that the caller knows of. A last row with one of them is no summary.
+    /// The labels that the caller knows of. A last row with one of them is data, not a summary.
     pub known_labels: Vec<f64>,
-    /// Whether the first rows are empty, and the caller takes it as labels should it hold only words.
+    /// Whether the column is read as labels if it turns out to hold only words. Its first rows are empty.
     pub may_be_label: bool,
 }
 
@@ -76,8 +76,8 @@ impl Layout {
     }
 }
 
-/// What each of `width` columns holds in these records. Lines that start as comments do count
-/// only if no other line has a number.
+/// What each of `width` columns holds in these records. Lines that start like comments count only
+/// if no other line has a number.
 pub fn survey_columns<'r>(
     records: impl Iterator<Item = &'r Record<'r>>,
     width: usize,

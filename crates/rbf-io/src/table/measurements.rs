@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use std::fmt;
 use std::num::NonZeroUsize;
 
-/// Why a column is no measurement.
+/// Why a column is left out of the measurements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LeftOut {
     /// Most of its cells are words.
@@ -49,7 +49,7 @@ pub struct Measurements {
     pub lines: Vec<usize>,
     /// The number of the table's rows, of which `columns` may hold only a sample.
     pub table_rows: usize,
-    /// Which of them that is.
+    /// Which of the table's rows are in that sample.
     pub draw: Draw,
     /// The other columns.
     pub left_out: Vec<(String, LeftOut)>,
@@ -75,8 +75,8 @@ impl TableReader<'_> {
         self.read_sample(required, and_others, |_| NonZeroUsize::MAX)
     }
 
-    /// The same, but it keeps a [`Draw`] of at most `most_rows`, which is told the number of
-    /// columns. Every row is still read and checked.
+    /// Like `read_measurements`, but keeps only a [`Draw`] of the rows. `most_rows` gives their
+    /// greatest number from the number of columns. Every row is still read and checked.
     pub fn read_sample(
         mut self,
         required: &[usize],
@@ -104,7 +104,7 @@ impl TableReader<'_> {
             kept.add(&block.iter().map(|chunk| &chunk.batch).collect::<Vec<_>>());
         }
 
-        // A summary's place among the rows matters only to those who write a row for each.
+        // Summaries are kept as empty rows only for callers that write an output per row, so drop them here.
         let summaries =
             self.notes.iter().filter(|note| matches!(note, Note::Summary { .. })).count();
         let Kept { columns, mut lines, present, rows, draw, .. } = kept;
@@ -158,7 +158,8 @@ impl TableReader<'_> {
         Ok(table)
     }
 
-    /// `count` is that of the column's numbers, and `values` may be a sample.
+    /// Why a column is left out, if it is. `count` is how many numbers the whole column has, as
+    /// `values` may be only a sample.
     fn why_left_out(
         &self,
         column: usize,
@@ -168,8 +169,8 @@ impl TableReader<'_> {
     ) -> Option<LeftOut> {
         let mut numbers = values.iter().filter(|x| !x.is_nan());
         if texts.count > count {
-            // Leaving out measurements would give a poor model without a word, so these are errors:
-            // quantities that cannot be read, and one word, such as `Bad`, among real numbers.
+            // Silently leaving out measurements would give a poor model. So two kinds of column stay in, and
+            // become errors: quantities that cannot be read, and fractions mixed with one word such as `Bad`.
             let notation = match &self.layout.columns[column].notation {
                 Notation::Unseen => &Notation::of(texts.first.iter().map(|text| text.1.as_bytes())),
                 seen => seen,
@@ -189,8 +190,9 @@ impl TableReader<'_> {
 struct Kept {
     columns: Vec<Vec<f64>>,
     lines: Vec<usize>,
-    /// The number of rows that were read, and of each column's values among them.
+    /// The number of rows that were read.
     rows: usize,
+    /// For each column, the number of those rows in which it has a value.
     present: Vec<usize>,
     draw: Draw,
     most: NonZeroUsize,

@@ -40,13 +40,14 @@ use source::{Source, fill};
 use std::io::Read;
 use std::path::Path;
 
-/// Reads a table of numbers. Text, packed or not, takes memory that does not grow with its length.
+/// Reads a table of numbers. For text, gzipped or not, its memory does not grow with the table's length.
 pub struct TableReader<'a> {
     file: String,
     source: Box<dyn Read + Send + 'a>,
     exhausted: bool,
-    /// Text that is read and not yet parsed, and the number of lines before it.
+    /// Text that is read and not yet parsed.
     pending: Vec<u8>,
+    /// The number of lines before `pending`.
     lines: usize,
     /// The buffer that the next block is read into.
     ahead: Vec<u8>,
@@ -55,7 +56,7 @@ pub struct TableReader<'a> {
     is_header_given: bool,
     decimal: Option<Decimal>,
     missing: Vec<String>,
-    /// For each column, if it has been read.
+    /// The running sums of each column, or `None` for one that has not been read.
     sums: Vec<Option<Sums>>,
     /// The number of comments among the rows, and the line of the first.
     comments: Option<(usize, usize)>,
@@ -173,7 +174,8 @@ impl<'a> TableReader<'a> {
         }
     }
 
-    /// Lets [`Self::read_measurements`] give labels for a column that is empty at first, and then holds only words.
+    /// Lets [`Self::read_measurements`] give labels for a column that is empty at first, and then
+    /// holds only words.
     pub fn allow_labels(&mut self, column: usize) {
         self.layout
             .columns
@@ -182,7 +184,7 @@ impl<'a> TableReader<'a> {
             .for_each(|column| column.may_be_label = column.notation == Notation::Unseen);
     }
 
-    /// Reads a column of words as flags, so that an error names the first word that is none.
+    /// Reads a column of words as flags, so that an error names the first word that is not a flag.
     pub fn read_as_flags(&mut self, column: usize) {
         self.layout
             .columns
@@ -219,8 +221,8 @@ impl<'a> TableReader<'a> {
         }
     }
 
-    /// A column of its own for each name. A name that is not there exactly may differ in letter
-    /// case and spacing. Without a header, a number names a column by its place, from 1.
+    /// The index of each named column; no two names may match the same one. A name that is not there exactly
+    /// may differ in letter case and spacing. Without a header, a number names a column by its place, from 1.
     pub fn find(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>, Error> {
         let in_full = |name: &str| match name.parse::<usize>() {
             Ok(place) if !self.has_header() => format!("column{place}"),

@@ -38,7 +38,7 @@ impl Notation {
             return Self::Flag;
         }
         let units: Vec<&str> = texts.iter().filter_map(|text| Some(quantity(text)?.1)).collect();
-        // Most, and not all, so that a stray word is an error and does not make the column text.
+        // A majority is enough, so that a stray word is an error and does not turn the column into text.
         let is_most = |count: usize| 2 * count > texts.len();
         let is_bare = |text: &&[u8]| Cell::survey(text, &[]) != Cell::Number(0.0);
         // Codes and classes, such as `2C`, `1 Jan` and `<18`, have no fractions.
@@ -110,7 +110,7 @@ fn flag(text: &[u8]) -> Option<f64> {
 
 /// The number and the unit of a cell such as `3.6 l/s`, `12%` or `-$5`.
 pub fn quantity(text: &[u8]) -> Option<(String, &str)> {
-    // Under a wrong separator, whole lines come here.
+    // Skip long texts quickly: while a wrong separator is being tried, a cell may be a whole line.
     (text.len() <= 64).then_some(())?;
     let text = std::str::from_utf8(text).ok()?;
     let (number, unit) = if let Some(at) = text.find(CURRENCIES) {
@@ -136,7 +136,8 @@ pub fn quantity(text: &[u8]) -> Option<(String, &str)> {
     Cell::survey(number.as_bytes(), &[]).is_number().then_some((number, unit))
 }
 
-/// Whether a text is what an instrument gives for a number, and so neither a name nor a unit.
+/// Whether a text is an instrument's reading, such as `overflow`, `<0.01` or `5 mA`, and so neither
+/// a column's name nor a unit.
 pub fn is_reading(text: &[u8]) -> bool {
     const FAULTS: [&str; 10] = [
         "inf", "-inf", "+inf", "infinity", "bad", "fault", "fail", "invalid", "overflow", "timeout",

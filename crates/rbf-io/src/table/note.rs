@@ -39,7 +39,7 @@ pub enum Note {
         /// Its line.
         line: usize,
     },
-    /// So many lines below the last row hold only separators.
+    /// The number of lines below the last row that hold only separators.
     EmptyRows(usize),
     /// The table ends where another starts.
     OtherTable {

@@ -92,7 +92,7 @@ fn is_missing(text: &[u8]) -> bool {
     is_error || is_among(text, &MISSING)
 }
 
-/// A finite number, whose minus sign may also be brackets or come last, as accounts have it.
+/// A finite number. A negative one may also be written as in accounting: `(5)` or `5-`.
 pub fn parse_number(text: &[u8], decimal: Decimal) -> Option<f64> {
     let plain = fast_float2::parse(text).ok().filter(|_| decimal == Decimal::Point);
     let number = plain.or_else(|| match text {

@@ -1,11 +1,11 @@
 use super::number::Decimal;
 
-/// What the caller knows about a table. Whatever is `None` is told from the file.
+/// What the caller knows about a table. Whatever is `None` is detected from the file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TableOptions<'a> {
-    /// The decimal mark. Without it, a table whose numbers leave the mark open is refused.
+    /// The decimal mark. Without it, a table whose numbers could be read with either mark is refused.
     pub decimal: Option<Decimal>,
-    /// Names that the caller will look for. They point to the header, and to the sheet.
+    /// Names of columns that the caller will look for. They help to find the header, and the sheet.
     pub expected: &'a [&'a str],
     /// The header's line, counted from 1, or 0 if there is no header. The table then ends where
     /// another one starts.

@@ -21,11 +21,11 @@ pub struct Batch {
 #[derive(Clone, Debug, Default)]
 pub struct Texts {
     pub count: usize,
-    /// The line and the start of the first.
+    /// The line of the first text cell, and its first 40 characters.
     pub first: Option<(usize, String)>,
-    /// Whether there is more than one text.
+    /// Whether the text cells are not all the same.
     pub differ: bool,
-    /// Of a column that is read as labels.
+    /// The spelling of each label, if the column is read as labels.
     pub spellings: Spellings,
 }
 
@@ -51,7 +51,7 @@ impl Texts {
 #[derive(Default)]
 pub struct Parsed {
     pub batch: Batch,
-    /// One for each column of the batch, as are the sums.
+    /// The text cells of each column of the batch. `sums` also has an entry for each.
     pub texts: Vec<Texts>,
     pub sums: Vec<Sums>,
     pub line_count: usize,
@@ -69,7 +69,7 @@ pub struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    /// Parses the first `len` bytes of `text`. The rest only helps to tell a second table.
+    /// Parses the first `len` bytes of `text`. The rest is only looked at to recognize a second table.
     pub fn parse(&self, text: &[u8], len: usize) -> Result<Parsed, (usize, Cause)> {
         let layout = self.rule.layout;
         let width = layout.columns.len();
@@ -129,7 +129,7 @@ impl Parser<'_> {
                 values.push(row[column]);
             }
         }
-        // A number such as -9999 may stand for a missing value, however many zeros it is given.
+        // A code for a missing value, such as -9999, is compared as a number, so that -9999.00 matches too.
         for word in self.rule.missing {
             if let Cell::Number(code) = Cell::survey(word.as_bytes(), &[]) {
                 let values = parsed.batch.columns.iter_mut().flatten();
@@ -171,8 +171,9 @@ impl Parser<'_> {
         false
     }
 
-    /// Whether a record cannot be a row with stray words. If it fits the columns, then only a line
-    /// without numbers, such as a blank one or a title, may have come just `above` it.
+    /// Whether a record may start another table, and is not just a row with stray words. Either it
+    /// does not fit the columns, or it has text in the first two numeric columns and the last line
+    /// of `above` has no number, as a blank line or a title has none.
     fn may_open_table(&self, line: Line, fields: &[Field<'_>], above: &[u8]) -> bool {
         let cells = fields.iter().zip(&self.rule.layout.columns);
         let mut measured =

@@ -8,12 +8,12 @@ use super::number::Cell;
 use super::sample::after_comment_mark;
 use crate::limits::MAX_COLUMNS;
 
-/// A title or two, the header and its units come before the first row of another table.
+/// How many lines are searched for another table's first row: enough for a title or two, a header and units.
 const LINES_BEFORE_ROWS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Line {
-    /// It keeps its place, even if every cell is empty: pandas writes `,` for a row of NaN.
+    /// A row of data, even if every cell is empty: pandas writes `,` for a row of NaN.
     Row,
     Blank,
     Comment,
@@ -81,7 +81,7 @@ impl Rule<'_> {
         }
     }
 
-    /// The lines from the start of `text` to the header of another table, if one starts there.
+    /// If another table starts at `text`, the line of its header, counted from 0.
     pub fn next_table(&self, text: &[u8]) -> Option<usize> {
         let (mut cursor, mut fields, mut header) =
             (Cursor::new(text, self.layout.separator), Vec::new(), None);
@@ -89,7 +89,7 @@ impl Rule<'_> {
             let line = cursor.lines;
             cursor.record(&mut fields, MAX_COLUMNS).ok()?;
             if fields.iter().any(|field| self.cell(field).is_number()) {
-                // A remark among the rows, such as `Pump restarted, by hand`, does not fit them.
+                // A header is as wide as the row below it. A remark such as `Pump restarted, by hand` is not.
                 return header
                     .filter(|&(_, _, width)| width == fields.len())
                     .map(|(line, ..)| line);

@@ -7,15 +7,16 @@ use super::options::TableOptions;
 use crate::limits::MAX_COLUMNS;
 use std::collections::BTreeMap;
 
-/// Records, and cells, that are looked at. A logger's preamble is shorter than half of this.
+/// The most records that are looked at. A data logger's preamble is shorter than half of this.
 const MOST_RECORDS: usize = 1000;
+/// The most cells that are looked at, unless that would leave fewer than 20 records.
 const MOST_CELLS: usize = 100_000;
 
 pub struct Record<'a> {
     pub fields: Vec<Field<'a>>,
     pub cells: Vec<Cell>,
     pub text: &'a [u8],
-    /// Where it starts and where the next starts.
+    /// Where the record starts. `end` is where the next one starts.
     pub start: Place,
     pub end: Place,
 }
@@ -42,7 +43,7 @@ impl Record<'_> {
         after_comment_mark(&self.fields[0]).is_some()
     }
 
-    /// Whether a blank follows that mark, as in a comment and not in a label such as `#12`.
+    /// Whether it starts with a comment mark and a blank, as a comment does and a label such as `#12` does not.
     pub fn is_remark(&self) -> bool {
         after_comment_mark(&self.fields[0]).is_some_and(|rest| matches!(rest, [] | [b' ', ..]))
     }
@@ -54,8 +55,8 @@ pub struct Sample<'a> {
     pub records: Vec<Record<'a>>,
     /// The usual number of fields in a record with numbers.
     pub width: usize,
-    /// The digits in the numbers of such records. The right separator leaves the most of them
-    /// whole: a wrong one cuts numbers or glues them to their neighbours.
+    /// The number of digits in the numbers of the records of that width. The right separator gives
+    /// the most: a wrong one cuts numbers apart or glues them to their neighbours.
     pub digits: usize,
 }
 

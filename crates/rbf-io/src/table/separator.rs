@@ -9,7 +9,7 @@ use crate::limits::MAX_COLUMNS;
 use crate::{Cause, Remedy};
 use rayon::prelude::*;
 
-/// Among equals, the first is taken.
+/// The separators that are tried. Of two that explain the text equally well, the earlier is taken.
 pub const SEPARATORS: [Separator; 6] = [
     Separator::Byte(b','),
     Separator::Byte(b'\t'),
@@ -39,15 +39,15 @@ pub fn find_layout(
     for (separator, layout, digits, width) in separators.par_iter().map(read).collect::<Vec<_>>() {
         let header = layout.as_ref().ok().filter(|layout| layout.header_line.is_some());
         let has_header = |layout: &Layout| layout.header_line.is_some();
-        // `a,b` above `1,2` is two columns, however many faulty rows would pass for decimals.
+        // `a,b` above `1,2` is two columns, even if more rows would parse as one column with decimal commas.
         if header
             .is_some_and(|layout| matches!(&layout.columns[..], [only] if only.name.contains(',')))
             && best.as_ref().is_some_and(|(_, best)| best.as_ref().is_ok_and(has_header))
         {
             continue;
         }
-        // A header of the right width is strong evidence, but not for a reading that loses most
-        // of the numbers. Blanks are weak evidence, since any text has them.
+        // A header of the right width doubles the score, so it cannot save a separator that loses
+        // most of the numbers. Blanks score a little less, since any text has them.
         let weight = if header.is_some() { 8 - usize::from(separator.is_blanks()) } else { 4 };
         let fields = if digits == 0 && !separator.is_blanks() { width } else { 0 };
         let evidence = (digits * weight, fields);

@@ -9,7 +9,7 @@ use crate::{Cause, Remedy};
 use encoding_rs::{Encoding, UTF_8};
 use std::io::{Cursor, Read};
 
-/// The encoding is told from so much of a file.
+/// The number of leading bytes that the encoding is detected from.
 const HEAD_BYTES: usize = 1 << 20;
 
 pub struct Source<'a> {
@@ -58,7 +58,7 @@ impl<'a> Source<'a> {
 }
 
 fn named_encoding(name: &str) -> Result<&'static Encoding, Cause> {
-    // Python users know `latin-1` and `utf_8`.
+    // Also accept Python's spellings, such as `latin-1` and `utf_8`.
     let spellings = [name.into(), name.replace('_', "-"), name.replace(['-', '_'], "")];
     spellings.iter().find_map(|label: &String| Encoding::for_label_no_replacement(label.as_bytes())).ok_or_else(|| {
         let reason = format!("there is no encoding {name:?}; some are utf-8, utf-16le, windows-1252 and shift_jis");

@@ -11,7 +11,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use std::fmt::Display;
 use std::io::{Cursor, Read, Write};
 
-/// A sheet is searched for the expected names in so many of its first cells.
+/// How many of a sheet's first cells are searched for the expected names.
 const CELLS_SEARCHED: usize = 50_000;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -61,7 +61,8 @@ pub fn read(bytes: &[u8], options: &TableOptions<'_>) -> Result<Sheet, Cause> {
     }
 }
 
-/// The reader of workbooks holds all strings in memory, and has no limit of its own.
+/// Refuses a workbook that unpacks too large: calamine holds all strings in memory, and has no
+/// limit of its own.
 fn require_small_unpacked(bytes: &[u8]) -> Result<(), Cause> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     require_small(archive.decompressed_size().unwrap_or(0).try_into().unwrap_or(usize::MAX))?;
@@ -154,7 +155,7 @@ fn write_cell(
 ) -> std::io::Result<()> {
     match value {
         DataRef::Int(whole) => write!(csv, "{whole}"),
-        // Numbers are written as the caller says that the sheet's text cells are.
+        // If the caller says that the decimal mark is a comma, numeric cells must be written with one too.
         DataRef::Float(number) if decimal == Some(Decimal::Comma) => {
             write!(csv, "\"{}\"", format!("{number:?}").replace('.', ","))
         }
@@ -164,7 +165,7 @@ fn write_cell(
         }
         DataRef::Bool(flag) => write!(csv, "{flag}"),
         DataRef::Error(error) => write!(csv, "{error}"),
-        // The count of days behind a date is no measurement, so it is text here as in a CSV.
+        // A date is stored as a count of days, which is not a measurement, so it becomes text as in a CSV.
         DataRef::DateTime(date) if (0.0..3e6).contains(&date.as_f64()) => {
             let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
             write!(csv, "{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
