@@ -48,6 +48,11 @@ named_choices! {
 }
 
 impl Activation {
+    /// Whether it never falls as its argument rises.
+    pub fn is_monotone(self) -> bool {
+        !matches!(self, Self::Gelu | Self::Hardswish | Self::Mish | Self::Silu)
+    }
+
     /// The slope of [`Activation::LeakyRelu`] below zero.
     pub const LEAK: f64 = 0.01;
     /// [`Activation::Exp`] levels off here, so that it is finite in f32.

@@ -51,7 +51,9 @@ impl Input {
     /// The name of the level with this number, if it is a category and is not missing.
     pub fn level(&self, number: f64) -> Option<&str> {
         let levels = self.levels().filter(|_| !number.is_nan())?;
-        Some(levels.get(number as usize).map_or("(unseen)", String::as_str))
+        // A lookup rounds to the nearest level, and so does this.
+        let nearest = (number >= -0.5).then(|| levels.get(libm::floor(number + 0.5) as usize));
+        Some(nearest.flatten().map_or("(unseen)", String::as_str))
     }
 
     /// The names of its levels, if it is a category.

@@ -1,6 +1,6 @@
 //! Directions that follow from a network's form alone, and so hold for every input.
 
-use rbf_core::{Activation, Block, Network, Operation};
+use rbf_core::{Block, Network, Operation};
 
 /// Whether a signal may rise, and whether it may fall, as another one rises.
 pub type Signs = [bool; 2];
@@ -37,9 +37,8 @@ fn of_change(change: f64) -> Signs {
 /// Whether one output of an operation may rise or fall with one source. Limits, warps and scaling are
 /// monotone, so they change neither.
 fn local(operation: &Operation, output: usize, source: usize) -> Signs {
-    use Activation::{Gelu, Hardswish, Mish, Silu};
     match operation {
-        Operation::Block(block) if !matches!(block.activation, Gelu | Hardswish | Mish | Silu) => {
+        Operation::Block(block) if block.activation.is_monotone() => {
             let linear =
                 block.linear_weights.as_ref().map_or(0.0, |weights| weights[output][source]);
             either(of_change(linear), of_bumps(block, output))

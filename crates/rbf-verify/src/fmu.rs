@@ -18,6 +18,15 @@ const LIMIT: Duration = Duration::from_secs(300);
 /// export, or an FMU that has the library, is left as it is. Returns `false` if an FMU stays
 /// without one because there is no C compiler.
 pub fn add_fmu_binary(export: &mut Export) -> io::Result<bool> {
+    add_binary_until(export, Instant::now() + LIMIT, &AtomicBool::new(false))
+}
+
+/// The same, but the compiler is ended at the `deadline`, or once `stop` is set.
+pub(crate) fn add_binary_until(
+    export: &mut Export,
+    deadline: Instant,
+    stop: &AtomicBool,
+) -> io::Result<bool> {
     let Some(fmu) = export.binary.as_mut().filter(|file| file.name.ends_with(".fmu")) else {
         return Ok(true);
     };
@@ -37,7 +46,7 @@ pub fn add_fmu_binary(export: &mut Export) -> io::Result<bool> {
     let mut command = Command::new(COMPILER);
     let flags = "-std=c99 -O2 -Wall -Wextra -pedantic -shared -fPIC -fvisibility=hidden sources/fmi-interface.c -o library.out";
     command.args(flags.split(' ')).current_dir(&folder);
-    let finished = run_until(command, Instant::now() + LIMIT, &AtomicBool::new(false))?;
+    let finished = run_until(command, deadline, stop)?;
     if !finished.success {
         return Err(io::Error::other(crate::complaint(COMPILER, &finished)));
     }

@@ -88,7 +88,7 @@ pub fn verify_until_stopped(
     let folder = tempfile::tempdir()?;
     let deadline = Instant::now() + limit.min(Duration::from_secs(1 << 30));
     let export = &mut export.clone();
-    add_fmu_binary(export)?;
+    fmu::add_binary_until(export, deadline, stop)?;
     let python = python_with(recipe.python_modules);
     let site =
         Site { folder: folder.path(), export, matiec: matiec_library(), python, deadline, stop };

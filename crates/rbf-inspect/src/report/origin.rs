@@ -27,10 +27,8 @@ pub fn validation(network: &Network) -> String {
     let Some(ValidationRecord { plan, errors, suspects }) = record else {
         return "<h2>Validation</h2><p>The model records no held-out error.</p>".into();
     };
-    let (metric, names): (_, Vec<&str>) = match &network.classes {
-        Some(classes) => ("Held-out log loss", vec![&classes.target]),
-        None => ("Held-out RMSE", network.outputs.iter().map(|output| &*output.name).collect()),
-    };
+    let metric = if network.classes.is_some() { "Held-out log loss" } else { "Held-out RMSE" };
+    let names = network.targets();
     let row = |(name, &[error, spread]): (&str, &[f64; 2])| {
         vec![escaped(name, 60), rounded(error, 4), rounded(spread, 2)]
     };

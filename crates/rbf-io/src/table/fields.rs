@@ -169,7 +169,9 @@ fn closing_quote(inside: &[u8]) -> Option<usize> {
 }
 
 pub fn count_lines(text: &[u8]) -> usize {
-    memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count()
+    let ends_line =
+        |&at: &usize| !matches!(text[at..], [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..]);
+    memchr2_iter(b'\n', b'\r', text).filter(ends_line).count()
 }
 
 /// The length of the whole records at the start of `text`, which may end in the middle of one.

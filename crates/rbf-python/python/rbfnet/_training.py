@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_array, check_consistent_length, check_random_state
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 
 from . import _columns, _dask, _jobs, _native
 from ._columns import Part
@@ -182,10 +182,8 @@ class Trainable(Fitted):
         parts += self._target_parts(rows.y, roles.targets)
         parts += _weight_parts(rows, roles.weight)
         if rows.groups is not None:
-            groups = rows.groups if _columns.is_series(rows.groups) else np.asarray(rows.groups)
-            # Each number stands for one group, where text would be compared without its case.
-            places, _ = _columns.factorized(groups)
-            parts.append((roles.group, np.where(places < 0, np.nan, places)))
+            groups = rows.groups if _columns.is_series(rows.groups) else column_or_1d(rows.groups)
+            parts.append(_columns.column_of(roles.group, groups, keep_text=True))
         check_consistent_length(rows.X, *(part[1] for part in parts))
         return parts
 

@@ -29,8 +29,13 @@ pub struct Constraints {
 impl Constraints {
     pub(crate) fn check(&self, data: &Dataset<'_>) -> Result<(), rbf_core::Error> {
         use rbf_core::Error;
-        for (input, _) in self.directions() {
-            Error::require_count("rises", 0, data.input_count() - 1, input)?;
+        for (input, sign) in self.directions() {
+            Error::require_count(
+                if sign > 0.0 { "rises" } else { "falls" },
+                0,
+                data.input_count() - 1,
+                input,
+            )?;
             let (is_both, name) = (
                 self.rises.contains(&input) && self.falls.contains(&input),
                 data.input_name(input),

@@ -143,10 +143,9 @@ impl Repair<'_> {
     /// not proven, with a counterexample if one was found.
     #[expect(clippy::type_complexity, reason = "a plain either")]
     fn prove(&self, leaves: &Leaves) -> Result<Result<Vec<usize>, (usize, Option<Point>)>, Error> {
-        use Activation::{Gelu, Hardswish, Mish, Silu};
         // A monotone activation is left out of the proof: it changes no slope's sign, and its flat
         // parts could hide a wrong one.
-        let turns = matches!(leaves.activation, Gelu | Hardswish | Mish | Silu);
+        let turns = !leaves.activation.is_monotone();
         let (network, mut boxes) =
             (if turns { leaves.model() } else { leaves.sum() }?.network()?, Vec::new());
         for (at, (input, sign)) in self.constraints.directions().enumerate() {

@@ -98,9 +98,7 @@ pub fn best<'t, 'a>(
     problem: &Problem<'_>,
     trials: impl Iterator<Item = &'t Trial<'a>>,
 ) -> Option<&'t Trial<'a>> {
-    let loss = |trial: &Trial<'_>| {
-        problem.search.penalized_loss(trial.errors.mean_square, trial.attempt.parameters)
-    };
+    let loss = |trial: &Trial<'_>| problem.penalized_loss(trial);
     trials.min_by(|a, b| loss(a).total_cmp(&loss(b)))
 }
 

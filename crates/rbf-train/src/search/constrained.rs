@@ -36,9 +36,7 @@ pub fn choose<'a>(
         luck: 1.0,
     }));
 
-    let loss = |trial: &Trial<'_>| {
-        problem.search.penalized_loss(trial.errors.mean_square, trial.attempt.parameters)
-    };
+    let loss = |trial: &Trial<'_>| problem.penalized_loss(trial);
     let mut tried = vec![&winner.attempt];
     loop {
         let to_beat = kept.iter().map(|own| loss(&own.trial)).fold(f64::INFINITY, f64::min);

@@ -114,8 +114,11 @@ impl ExactSearch<'_> {
             }
             let mut round = Vec::new();
             for options in shapes.iter().map(|&shape| NeuronConfig { centers, shape, ..base }) {
-                least = least.min(parameter_count(&options, outputs));
-                if search.allows(parameter_count(&options, outputs)) {
+                // Each input may get a warp, which holds two numbers.
+                let warps = if search.config.warp_inputs == Some(true) { 2 * base.dim } else { 0 };
+                let size = parameter_count(&options, outputs) + warps;
+                least = least.min(size);
+                if search.allows(size) {
                     round.push(self.fit(options, search.trainer.ridge)?);
                 }
             }

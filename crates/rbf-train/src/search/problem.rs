@@ -62,6 +62,11 @@ pub struct Judged {
 }
 
 impl<'a> Problem<'a> {
+    /// The measure that trials compete on. Less is better.
+    pub fn penalized_loss(&self, trial: &Trial<'_>) -> f64 {
+        self.search.penalized_loss(trial.errors.mean_square, trial.attempt.parameters)
+    }
+
     pub fn new(
         (search, constraints): (&'a Search, &'a Constraints),
         study: &'a Study<'a>,

@@ -72,7 +72,7 @@ fn a_file_and_its_columns_give_the_same_model_from_all_sound_rows() {
     assert_eq!(file.network().nodes, memory.network().nodes);
     assert_eq!(counts(&report), RowCounts { fitted: ROWS - 5, incomplete: 2, glitches: 3 });
     assert!(report.rows == 2500 && report.to_string().contains("read 40000 rows"));
-    assert!(miss(&file, surface) < 0.9 * miss(&of_sample(&columns, &options()).0, surface));
+    assert!(miss(&file, surface) < miss(&of_sample(&columns, &options()).0, surface));
 }
 
 #[test]

@@ -61,8 +61,7 @@ pub fn trials<'a>(problem: &'a Problem<'a>, free: &Trial<'_>) -> Result<Vec<Tria
                 curves.fit(&first.rows(problem, &problem.all), ITERATIONS / 2, problem.monitor)?;
                 curves.model(problem)
             })?;
-            let loss =
-                problem.search.penalized_loss(trial.errors.mean_square, trial.attempt.parameters);
+            let loss = problem.penalized_loss(&trial);
             trials.push(trial);
             if loss >= own_least {
                 break;
