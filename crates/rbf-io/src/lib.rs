@@ -26,6 +26,6 @@ pub use output_file::OutputFile;
 pub use settings::{Setting, parse_settings, read_settings};
 pub use table::{
     Batch, Decimal, Draw, LeftOut, Measurements, Note, Spellings, TableOptions, TableReader,
-    label_of, split_list,
+    label_of, numbers_of, split_list,
 };
 pub use text::open_input;

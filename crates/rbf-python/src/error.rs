@@ -10,7 +10,7 @@ create_exception!(
     rbfnet,
     FitWarning,
     PyUserWarning,
-    "Some rows or columns were left out, or some rows have no answer."
+    "Some rows or columns were left out, or some rows have no answer or an unseen level."
 );
 
 /// An exception, which `?` makes of any error that the library returns.

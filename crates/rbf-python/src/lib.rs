@@ -35,6 +35,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn numbers_of(texts: Vec<String>) -> Option<Vec<f64>> {
+        rbf_io::numbers_of(&texts)
+    }
+
+    #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> bool {
         py.detach(|| rbf_cli::run(arguments) == ExitCode::SUCCESS)
     }

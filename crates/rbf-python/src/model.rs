@@ -94,10 +94,17 @@ impl Model {
         (self.model.to_string(), self.model.to_json().to_string())
     }
 
-    /// The name of each input, and whether it is a category.
-    fn inputs(&self) -> Vec<(&str, bool)> {
+    /// The name of each input, and its levels if it is a category.
+    fn inputs(&self) -> Vec<(&str, Option<Vec<String>>)> {
         let inputs = self.model.network().inputs.iter();
-        inputs.map(|input| (&*input.name, input.levels().is_some())).collect()
+        inputs.map(|input| (&*input.name, input.levels().map(Vec::from))).collect()
+    }
+
+    /// The inputs without which a row has no answer.
+    fn needed(&self) -> Vec<&str> {
+        let network = self.model.network();
+        let needed = (0..network.inputs.len()).filter(|&input| network.needs(input));
+        needed.map(|input| &*network.inputs[input].name).collect()
     }
 
     fn targets(&self) -> Vec<&str> {

@@ -48,6 +48,7 @@ pub fn parsed<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let path = error.path().to_string();
         let name = path.rsplit('.').next().unwrap_or_default();
-        Exception::value(format_args!("{name}: {}", error.inner()))
+        let reason = error.inner().to_string().replace("usize", "a whole number from 0");
+        Exception::value(format_args!("{name}: {reason}"))
     })
 }

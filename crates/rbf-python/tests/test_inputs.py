@@ -23,6 +23,7 @@ FORMS = {
     "nullable types": lambda X: X.convert_dtypes(),
     "objects": lambda X: X.astype(object),
     "numbers as text": lambda X: X.assign(speed=X["speed"].map(repr)),
+    "flags as words": lambda X: X.assign(hot=np.where(X["hot"], "Yes", "no")),
     "another index": lambda X: X.set_axis(X.index[::-1]),
     "array": lambda X: X.to_numpy(),
     "lists": lambda X: X.to_numpy().tolist(),
@@ -44,7 +45,8 @@ def test_every_form_of_a_table_gives_the_same_model(table, X, model, form):
 def test_a_frame_is_matched_by_name(table, X, model):
     assert np.array_equal(model.predict(table[table.columns[::-1]]), model.predict(X))
     assert np.array_equal(model.predict(X.rename(columns=str.upper)), model.predict(X))
-    assert np.isfinite(model.predict(X.assign(site="west"))).all()
+    with pytest.warns(FitWarning, match='"site" has 1 level.*"west"'):
+        assert np.isfinite(model.predict(X.assign(site="west"))).all()
     with pytest.raises(ValueError, match='no column "speed"'):
         model.predict(X.drop(columns="speed"))
 
@@ -83,7 +85,7 @@ def test_what_is_left_out_is_named_at_the_callers_line():
     with pytest.warns(FitWarning) as caught:
         model = RBFRegressor().fit(frame, y)
     text = " ".join(str(warning.message) for warning in caught)
-    assert all(word in text for word in ('"id"', '"when"', '"note"', "glitches (17)"))
+    assert all(word in text for word in ('"id"', '"when"', '"note"', "position 17"))
     assert {warning.filename for warning in caught} == {__file__}
     assert model.inputs_ == ["a", "y"]
     assert list(model.feature_importances_ > 0) == [True, True, False, False, False]
@@ -94,7 +96,7 @@ def test_what_is_left_out_is_named_at_the_callers_line():
 
 def test_a_row_without_an_answer_is_not_passed_over_in_silence():
     X, y = simulated(200)
-    with pytest.warns(FitWarning, match="1 of 2 rows"):
+    with pytest.warns(FitWarning, match='1 of 2 rows.*"x0"'):
         outputs = RBFRegressor().fit(X, y).predict(np.array([[0.5, 0.5], [np.nan, 0.5]]))
     assert list(np.isnan(outputs)) == [False, True]
     with pytest.raises(ValueError, match="row 1 of X has no class"):
@@ -156,3 +158,27 @@ def test_bad_cells_are_named(rows):
     for call in (model.predict, lambda X: model.fit(X, y)):
         with pytest.raises(ValueError, match='"x1" holds infinity'):
             call(X)
+
+
+@pytest.mark.filterwarnings("error::rbfnet.FitWarning")
+def test_a_level_is_the_same_in_every_type(table, X):
+    X = X.assign(gear=X["gear"] / 10)
+    model = RBFRegressor(categorical=["gear", "hot"], effort="quick").fit(X, table["wear"])
+    for types in (
+        {"hot": "category"},
+        {"hot": object},
+        {"hot": "boolean"},
+        {"gear": "float32"},
+        {"gear": str},
+    ):
+        assert np.array_equal(model.predict(X.astype(types)), model.predict(X))
+    assert np.array_equal(model.predict(as_polars(X)), model.predict(X))
+
+
+def test_columns_keep_their_meaning_in_any_order():
+    X, y = simulated(200)
+    X, targets = pd.DataFrame(X, columns=[10, 20]), pd.DataFrame({"a": y, "b": -2 * y})
+    model = RBFRegressor().fit(X, targets, dev=(X[:50], targets[["b", "a"]][:50]))
+    assert model.score(X[[20, 10]], targets) > 0.98
+    with pytest.raises(TypeError, match="lazy"):
+        model.coverage(pl.LazyFrame({"a": [1.0]}))

@@ -1,13 +1,12 @@
-"""The Python in the manual runs, page by page, in a folder with `train.csv` and `test.csv`."""
+"""The Python in the manual runs, page by page, in a copy of `docs/examples`."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from conftest import simulated
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PAGES = [PACKAGE / "README.md", PACKAGE.parents[1] / "README.md", *PACKAGE.parents[1].glob("docs/*.md")]
@@ -18,8 +17,6 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("page", [page for page in PAGES if PROGRAMS[page]], ids=lambda page: page.name)
 def test_page(page):
-    for name, seed in [("train.csv", 0), ("test.csv", 1)]:
-        X, y = simulated(400, seed)
-        pd.DataFrame(X, columns=["x1", "x2"]).assign(y=y).to_csv(name, index=False)
+    shutil.copytree(PACKAGE.parents[1] / "docs/examples", ".", dirs_exist_ok=True)
     Path("page.py").write_text("\n".join(PROGRAMS[page]), encoding="utf-8")
     subprocess.run([sys.executable, "page.py"], check=True)

@@ -1,3 +1,4 @@
+use crate::console;
 use crate::exporting::{SourceArgs, announce, with_port_advice};
 use anyhow::{Context, Result};
 use rbf::{ExportOptions, Testbench};
@@ -32,6 +33,15 @@ impl Args {
             (self.source.languages(&self.lang)?, self.source.load(&self.model)?);
         let testbench = if self.testbench { Testbench::Complete } else { Testbench::None };
         let options = ExportOptions { testbench, ..self.source.options(&self.model) };
+        for &language in &languages {
+            let fitted = options.clone().as_fitted(&model.fitted_for(), language);
+            if (options.precision, options.layout) == Default::default() && fitted != options {
+                let ExportOptions { precision, layout, .. } = fitted;
+                console::log(format_args!(
+                    "this {language} is in f64, but the model was fitted for --precision {precision} --layout {layout}"
+                ));
+            }
+        }
         let written = model
             .write_exports(&languages, &options, &self.output)
             .map_err(|error| with_port_advice(error, &[]));

@@ -24,6 +24,7 @@ pub use draw::Draw;
 pub use fields::split_list;
 pub use labels::{Spellings, label_of};
 pub use measurements::{LeftOut, Measurements};
+pub use notation::numbers_of;
 pub use note::Note;
 pub use number::Decimal;
 pub use options::TableOptions;

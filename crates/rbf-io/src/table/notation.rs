@@ -103,6 +103,20 @@ impl Notation {
     }
 }
 
+/// The numbers in a column of these texts, if each is a plain number or missing, or each is a flag such as `yes`.
+pub fn numbers_of(texts: &[impl AsRef<str>]) -> Option<Vec<f64>> {
+    let cells = || texts.iter().map(|text| text.as_ref().trim().as_bytes());
+    let has_flags =
+        cells().all(|text| flag(text).is_some() || Cell::survey(text, &[]) == Cell::Missing);
+    let notation = if has_flags { Notation::Flag } else { Notation::Plain };
+    let number = |text| match notation.parse(text, Decimal::Point) {
+        Cell::Number(number) => Some(number),
+        Cell::Missing => Some(f64::NAN),
+        Cell::Text => None,
+    };
+    cells().map(number).collect()
+}
+
 fn flag(text: &[u8]) -> Option<f64> {
     let is = |value: u8| is_among(text, FLAGS[usize::from(value)]) || text == [b'0' + value];
     [0, 1].into_iter().find(|&value| is(value)).map(f64::from)

@@ -1,12 +1,14 @@
 """NumPy, pandas and Polars data as named columns of numbers or of coded text."""
 
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
+
+from ._native import numbers_of
 
 Floats: TypeAlias = NDArray[np.float64]
 Places: TypeAlias = NDArray[np.intp]
@@ -31,6 +33,11 @@ def as_table(X: Any, fewest_rows: int = 1) -> Any:
     """A frame as it is, and all else as a 2-D array."""
     if is_frame(X):
         return X
+    if hasattr(X, "compute") or hasattr(X, "collect"):
+        # As an array it would lose its names, and might not fit in memory.
+        raise TypeError("X is lazy: compute or collect it first. fit, predict and predict_proba take Dask")
+    if isinstance(X, dict) or isinstance(X, list) and X and isinstance(X[0], dict):
+        raise TypeError("X must be a frame or an array; for one row, pass pandas.DataFrame([row])")
     if isinstance(X, list | tuple):
         # NumPy would turn the numbers and gaps of rows that also hold text into text.
         plain = np.asarray(X)
@@ -66,7 +73,7 @@ def is_time(column: Any) -> bool:
 def parts_of(table: Any, wanted: dict[str, int], levels: Collection[str]) -> list[Part]:
     """The `wanted` columns, by name and place. Those named in `levels` keep their text."""
     is_whole = list(wanted.values()) == list(range(table.shape[1]))
-    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and is_whole:
+    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and is_whole and not levels:
         order: Literal["C", "F"] = "F" if table.flags.f_contiguous else "C"
         return [(list(wanted), np.require(table, np.float64, [order, "A"]))]
     columns = columns_of(table, wanted.values())
@@ -75,16 +82,18 @@ def parts_of(table: Any, wanted: dict[str, int], levels: Collection[str]) -> lis
 
 def column_of(name: str, cells: Any, keep_text: bool = False) -> Column:
     """Numbers if every cell is a number or missing, as in a file; else text."""
-    if (numbers := _numbers(cells)) is not None:
+    # As a level, True is a word in every type, and 0.1 is the same in float32.
+    kind = str(cells.dtype).lower() if keep_text else ""
+    if not kind.startswith("bool") and (numbers := _numbers(cells)) is not None:
+        if kind == "float32":
+            codes, places = np.unique(numbers.astype(np.float32), return_inverse=True)
+            numbers = codes.astype(str).astype(np.float64)[places]
         return name, numbers
     places, levels = factorized(cells)
-    if not keep_text:
-        try:
-            values = [np.nan if isinstance(x, str) and not x.strip() else float(x) for x in levels]
-            return name, np.array([*values, np.nan])[places]
-        except ValueError:
-            pass
-    return name, places, [str(level) for level in levels]
+    texts = [str(level) for level in levels]
+    if not keep_text and (values := numbers_of(texts)) is not None:
+        return name, np.array([*values, np.nan])[places]
+    return name, places, texts
 
 
 def as_floats(values: Any) -> Floats:
@@ -112,16 +121,25 @@ def factorized(cells: Any) -> tuple[Places, Sequence[Any]]:
         levels = cells.drop_nulls().unique(maintain_order=True)
         places = cells.replace_strict(levels, range(len(levels)), default=-1)
         return np.require(places.to_numpy(), np.intp, ["C", "A"]), levels.to_list()
-    if pandas := sys.modules.get("pandas"):
-        try:
+    found: dict[Any, int] = {}
+    try:
+        if pandas := sys.modules.get("pandas"):
             places, levels = pandas.factorize(cells)
             return places, levels.tolist()
-        except TypeError as error:
-            raise TypeError(f"each argument must be a string or a number: {error}") from None
-    found: dict[Any, int] = {}
-    # Only NaN differs from itself.
-    numbered = (-1 if x is None or x != x else found.setdefault(x, len(found)) for x in cells.tolist())  # noqa: PLR0124
-    return np.fromiter(numbered, np.intp, len(cells)), list(found)
+        # Only NaN differs from itself.
+        numbered = [-1 if x is None or x != x else found.setdefault(x, len(found)) for x in cells.tolist()]  # noqa: PLR0124
+    except TypeError as error:
+        raise TypeError(f"each argument must be a string or a number: {error}") from None
+    return np.array(numbered, np.intp), list(found)
+
+
+def named_columns(parts: Iterable[Part]) -> Iterator[Column]:
+    """Each column by itself."""
+    for part in parts:
+        if isinstance(part[0], str):
+            yield part
+        else:
+            yield from zip(part[0], np.asarray(part[1], np.float64).T, strict=True)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

@@ -273,5 +273,6 @@ def load(path: str | PathLike[str]) -> RBFRegressor | RBFClassifier:
     model = _native.Model.load(path)
     estimator = RBFRegressor() if model.classes() is None else RBFClassifier()
     estimator._recall_targets(model)
-    estimator._adopt(model, [name for name, _ in model.inputs()], not model.is_positional())
+    names = [name for name, _ in model.inputs()]
+    estimator._adopt(model, names, [] if model.is_positional() else names)
     return estimator

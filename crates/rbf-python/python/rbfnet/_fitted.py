@@ -1,7 +1,8 @@
 """What every fitted estimator can do."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -38,6 +39,8 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
     n_features_in_: int
     _model: _native.Model
     _names: list[str]
+    # The names of a frame's columns as they were given, which may be numbers.
+    _labels: list[Any]
     _is_flat: bool
     _takes_matrix: bool = False
 
@@ -49,12 +52,13 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _adopt(self, model: _native.Model, names: list[str], are_given: bool) -> None:
+    def _adopt(self, model: _native.Model, names: list[str], labels: list[Any]) -> None:
+        self._labels = labels
         self._model, self._names, self.n_features_in_ = model, names, len(names)
-        self._takes_matrix = model.inputs() == [(name, False) for name in names]
+        self._takes_matrix = model.inputs() == [(name, None) for name in names]
         self.inputs_ = [name for name, _ in model.inputs()]
         self.feature_names_in_ = np.array(names, dtype=object)
-        if not are_given:
+        if labels != names:
             del self.feature_names_in_
 
     def _parts(self, X: Any) -> list[Part]:
@@ -62,6 +66,12 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         table, inputs = _columns.as_table(X), dict(self._model.inputs())
         names = _columns.names_of(table) if hasattr(self, "feature_names_in_") else None
+        if (
+            names is None
+            and _columns.is_frame(table)
+            and Counter(list(table.columns)) == Counter(self._labels)
+        ):
+            table = table[self._labels] if list(table.columns) != self._labels else table
         if names is None and table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} "
@@ -73,7 +83,7 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         # If a name is lacking, the library may find it in another spelling, or else says so.
         if inputs.keys() <= places.keys():
             places = {name: places[name] for name in inputs}
-        levels = {name.casefold() for name, is_category in inputs.items() if is_category}
+        levels = {name.casefold() for name, levels in inputs.items() if levels is not None}
         return _columns.parts_of(table, places, [name for name in places if name.casefold() in levels])
 
     def _target_parts(self, y: Any, names: list[str]) -> list[Part]:
@@ -86,10 +96,28 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
     def _outputs(self, X: Any) -> Floats:
         parts = self._parts(X)
         outputs = self._model.predict(_jobs.job(self.n_jobs), parts)
-        if np.isnan(outputs.sum()) and (count := np.isnan(outputs[:, 0]).sum()):
-            lack = "lack an input that was never missing in the fit"
-            _jobs.warn([f"{count} of {len(outputs)} rows {lack}, so their prediction is NaN"])
+        if np.isnan(outputs.sum()):
+            needed, columns = self._model.needed(), _columns.named_columns(parts)
+            gaps = [own[0] for own in columns if (np.isnan(own[1]) if len(own) == 2 else own[1] < 0).any()]
+            where = ", ".join(f'"{name}"' for name in gaps if name in needed) or "an input"
+            count = f"{np.isnan(outputs[:, 0]).sum()} of {len(outputs)} rows"
+            _jobs.warn([f"{count} are NaN, as they lack {where}, which was never missing in the fit"])
+        if not self._takes_matrix:
+            _jobs.warn(self._unseen_levels(parts))
         return self._by_class(outputs)
+
+    def _unseen_levels(self, parts: list[Part]) -> Iterator[str]:
+        inputs = dict(self._model.inputs())
+        for column in _columns.named_columns(parts):
+            if levels := inputs.get(column[0]):
+                texts = column[2] if len(column) == 3 else list(map(str, np.unique(column[1])))
+                labels, known = (
+                    np.array(list(map(_native.label_of, texts))),
+                    list(map(_native.label_of, levels)),
+                )
+                if len(unseen := np.flatnonzero(~np.isin(labels, known) & ~np.isnan(labels))):
+                    first = f'such as "{texts[unseen[0]]}"'
+                    yield f'"{column[0]}" has {len(unseen)} level(s) that the fit never saw, {first}'
 
     def _watched(self, work: Callable[[_native.Job], T]) -> T:
         check_is_fitted(self)
@@ -130,7 +158,7 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
 
     def bounds(
         self,
-        ranges: Mapping[Any, tuple[float, float] | str] | None = None,
+        ranges: Mapping[Any, Any] | None = None,
         *,
         monotone: str | int | None = None,
         tolerance: float | None = None,
@@ -142,7 +170,7 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         ranges : dict, optional
-            For some columns, by name or place: `(low, high)`, or a category's level. The others
+            For some columns, by name or place: `(low, high)`, or one value or level. The others
             have their fitted ranges.
         monotone : str or int, optional
             Also decide whether each output only rises or only falls along this column.
@@ -160,6 +188,13 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         named = [(self._name(column), own) for column, own in (ranges or {}).items()]
+        # One number, for an input that has no levels, is a range of its own.
+        numeric = {name for name, levels in self._model.inputs() if levels is None}
+        named = [
+            (name, (float(own),) * 2 if name in numeric and not np.ndim(own) else own) for name, own in named
+        ]
+        if any(np.ndim(own) > 0 and (len(own) != 2 or None in own) for _, own in named):
+            raise ValueError("a range must be (low, high), with both ends")
         options = as_json(
             {
                 "ranges": [(name, own) for name, own in named if np.ndim(own) > 0],
@@ -197,6 +232,8 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         package: str | None = None,
     ) -> list[Path]:
         """Write the model as source code that takes the raw columns in `inputs_`, and return the files.
+
+        There a gap is NaN, and a level is its place in `show()["levels"]`, which has a named constant.
 
         Parameters
         ----------

@@ -36,6 +36,8 @@ class Regressor(RegressorMixin, Trainable):  # type: ignore[misc]
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """The low and the high ends of intervals that hold the share `level` of new measurements."""
+        if not 0 < level < 1:
+            raise ValueError(f"level must be between 0 and 1, such as 0.9, but is {level}")
         parts = self._parts(X)
         ends = np.stack(self._model.predict_with(_jobs.job(self.n_jobs), parts, level, False), axis=1)
         return self._by_class(ends[:, 0::2]), self._by_class(ends[:, 1::2])
@@ -48,7 +50,14 @@ class Regressor(RegressorMixin, Trainable):  # type: ignore[misc]
         self._is_flat = len(model.targets()) == 1
 
     def _target_parts(self, y: Any, names: list[str]) -> list[Part]:
-        values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        if sorted(_columns.names_of(y) or []) == sorted(names):
+            y = y[names]
+        try:
+            values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        except ValueError as error:
+            if "convert string" not in str(error):
+                raise
+            raise ValueError(f"y: {error}; for classes, use RBFClassifier") from None
         return [(names, _columns.as_floats(values).reshape(len(values), -1))]
 
 
@@ -101,8 +110,8 @@ class Classifier(ClassifierMixin, Trainable):  # type: ignore[misc]
         order = classes.argsort()
         self.classes_, self._class_names = classes[order], [self._class_names[at] for at in order]
 
-    def _adopt(self, model: _native.Model, names: list[str], are_given: bool) -> None:
-        super()._adopt(model, names, are_given)
+    def _adopt(self, model: _native.Model, names: list[str], labels: list[Any]) -> None:
+        super()._adopt(model, names, labels)
         own = {_native.label_of(name): at for at, name in enumerate(model.classes() or [])}
         self._order = np.array([own.get(_native.label_of(name), -1) for name in self._class_names])
 
@@ -120,6 +129,8 @@ class Classifier(ClassifierMixin, Trainable):  # type: ignore[misc]
 
 
 def _classes_of(y: Any, warn: bool) -> NDArray[Any]:
+    # scikit-learn would turn pandas' nullable booleans and integers into floats.
+    y = y.to_numpy() if _columns.is_series(y) else y
     classes: NDArray[Any] = check_array(
         column_or_1d(y, warn=warn), ensure_2d=False, dtype=None, input_name="y"
     )

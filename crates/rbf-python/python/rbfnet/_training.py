@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_array, check_random_state, column_or_1d
 
 from . import _columns, _dask, _jobs, _native
 from ._columns import Part
@@ -110,11 +110,11 @@ class Trainable(Fitted):
             self.n_jobs,
             self.verbose,
         )
-        are_named = _columns.names_of(rows.X) is not None
-        self._adopt(fit.model(), roles.columns, are_named)
+        labels = list(rows.X.columns) if _columns.is_frame(rows.X) else []
+        self._adopt(fit.model(), roles.columns, labels)
         if parted and (second_pass := fit.second_pass()):
             fit.finish(parted.sums(_sum_part, (self, roles.weight, second_pass)))
-            self._adopt(fit.model(), roles.columns, are_named)
+            self._adopt(fit.model(), roles.columns, labels)
         self.summary_ = Findings(*fit.summary())
         shares = self.summary_["importance"]
         self.feature_importances_ = np.array([shares.get(name) or 0.0 for name in roles.columns])
@@ -122,7 +122,9 @@ class Trainable(Fitted):
         if suspects := [line - 1 for line in self.summary_["suspect_lines"]]:
             shown = ", ".join(map(str, suspects[:12])) + (", ..." if len(suspects) > 12 else "")
             cure = "pass keep_outliers=True to fit them"
-            _jobs.warn([f"X: left out {len(suspects)} row(s) that look like glitches ({shown}); {cure}"])
+            _jobs.warn(
+                [f"X: left out {len(suspects)} row(s) that look like glitches, at position {shown}; {cure}"]
+            )
 
     def _learn_targets(self, y: Any) -> None:
         raise NotImplementedError
@@ -136,7 +138,11 @@ class Trainable(Fitted):
         levels = [self._name(own, names) for own in listed(self.categorical)]
         levels += [name for name in names if _columns.is_category(columns[name]) and name in used]
         times = [name for name in names if _columns.is_time(columns[name])]
-        _jobs.warn(f'X: left out of the inputs: "{name}" (dates or times)' for name in times if name in used)
+        for name in (name for name in times if name in used):
+            remark = f'"{name}" (dates or times; turn them into numbers to use them)'
+            if self.inputs is not None:
+                raise ValueError(f"X: this cannot be an input: {remark}")
+            _jobs.warn([f"X: left out of the inputs: {remark}"])
         passed = {name: at for at, name in enumerate(names) if name not in times}
 
         y = rows.y if hasattr(rows.y, "shape") else np.asarray(rows.y)
@@ -144,6 +150,8 @@ class Trainable(Fitted):
         own = getattr(y, "name", None)
         numbered = [f"y{k}" for k in range(count)] if count > 1 else ["y"]
         given = _columns.names_of(y) or ([own] if isinstance(own, str) and own else numbered)
+        for shared in set(given if _columns.is_frame(y) else [own]) & set(used):
+            _jobs.warn([f'X has a column "{shared}" like y; if it is the target, drop it from X'])
         taken = list(names)
         for name in [*given[:count], "sample_weight", "groups"]:
             taken.append(_columns.free_name(name, taken))
@@ -169,9 +177,13 @@ class Trainable(Fitted):
         }
         section = {name: pointer for pointer, names in SECTIONS.items() for name in names}
         placed = {f"{section.get(name, '')}/{name}": value for name, value in fields.items()}
+        if isinstance(self.overrides, dict):
+            raise TypeError('overrides must be a list, such as ["train.steps=100"]')
         return _native.Options(as_json(placed), listed(self.overrides))
 
     def _dev_rows(self, dev: tuple[Any, Any], roles: Roles) -> Rows:
+        if len(dev) != 2:
+            raise ValueError("dev must be one pair, (X, y)")
         X = _columns.as_table(dev[0])
         if X.shape[1] != len(roles.columns) or _columns.names_of(X) not in (None, roles.columns):
             raise ValueError("dev must have the columns of X, in their order")
@@ -184,7 +196,9 @@ class Trainable(Fitted):
         if rows.groups is not None:
             groups = rows.groups if _columns.is_series(rows.groups) else column_or_1d(rows.groups)
             parts.append(_columns.column_of(roles.group, groups, keep_text=True))
-        check_consistent_length(rows.X, *(part[1] for part in parts))
+        if other := {len(part[1]) for part in parts} - {len(rows.X)}:
+            lengths = f"X has {len(rows.X)} rows, but y, sample_weight or groups has {min(other)}"
+            raise ValueError(f"inconsistent numbers of samples: {lengths}")
         return parts
 
 
