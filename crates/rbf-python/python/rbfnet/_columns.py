@@ -36,7 +36,7 @@ def as_table(X: Any, fewest_rows: int = 1) -> Any:
     if hasattr(X, "compute") or hasattr(X, "collect"):
         # As an array it would lose its names, and might not fit in memory.
         raise TypeError("X is lazy: compute or collect it first. fit, predict and predict_proba take Dask")
-    if isinstance(X, dict) or isinstance(X, list) and X and isinstance(X[0], dict):
+    if type(X) is dict or isinstance(X, list) and X and isinstance(X[0], dict):
         raise TypeError("X must be a frame or an array; for one row, pass pandas.DataFrame([row])")
     if isinstance(X, list | tuple):
         # NumPy would turn the numbers and gaps of rows that also hold text into text.
