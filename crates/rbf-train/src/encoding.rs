@@ -21,7 +21,7 @@ pub struct Encoding {
 
 impl Encoding {
     /// Standardizes every column of `train` that all of `neurons` allow to be: an activation works in
-    /// the target's own units. With `warp_inputs`, standardized inputs are [warped](Unit::warping) first.
+    /// the target's own units. With `warp_inputs`, standardized inputs are warped first.
     pub fn new(
         train: &Dataset<'_>,
         neurons: &[NeuronConfig],
