@@ -33,7 +33,7 @@ def speed(folder: str, name: str) -> dict[str, float]:
     from sklearn.linear_model import Ridge
     from xgboost import XGBRegressor
 
-    table = pd.read_csv(Path(folder, f"{name}_train.csv"), float_precision="round_trip")
+    table = pd.read_csv(Path(folder, f"{name}_train.csv"))
     X, y = np.ascontiguousarray(table.iloc[:, :-1], float), table.iloc[:, -1].to_numpy(float)
     ours, dev = RBFRegressor(), len(y) * 15 // 100
     fit = min(timeit.repeat(lambda: ours.fit(X, y), number=1, repeat=3))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import rbfnet
 from conftest import plant, rbf
@@ -14,7 +15,7 @@ from rbfnet import GMDHRegressor, RBFClassifier, RBFRegressor
 
 
 def predicted(*arguments):
-    return pd.read_csv(io.StringIO(rbf("predict", *arguments)), float_precision="round_trip")
+    return pd.DataFrame(pl.read_csv(io.StringIO(rbf("predict", *arguments))).to_dict(as_series=False))
 
 
 @pytest.mark.parametrize(

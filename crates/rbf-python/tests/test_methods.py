@@ -90,30 +90,34 @@ def test_dev_rows_judge_and_threads_change_nothing():
     assert np.array_equal(one.predict(X), three.predict(X))
 
 
-def long_fit(**options):
-    random = np.random.default_rng(0)
-    X = random.uniform(size=(200_000, 20))
-    return RBFRegressor(effort="thorough", **options), X, np.sin(9 * X).prod(axis=1)
+def test_ctrl_c_stops_a_fit_that_leaves_other_threads_running(capsys, monkeypatch, request):
+    # A process that was started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    X, estimator = (
+        np.random.default_rng(0).uniform(size=(200_000, 20)),
+        RBFRegressor(effort="thorough", verbose=True),
+    )
+    fit, was_cancelled = rbfnet._native.Fit, threading.Event()
 
-
-def test_ctrl_c_stops_a_fit_that_leaves_other_threads_running(capsys):
-    estimator, X, y = long_fit(verbose=True)
+    def watched_fit(*arguments):
+        try:
+            return fit(*arguments)
+        except KeyboardInterrupt:
+            was_cancelled.set()
+            raise
 
     def interrupt_once_it_shows_progress():
         while "fitting" not in capsys.readouterr().err:
             time.sleep(0.05)
         signal.raise_signal(signal.SIGINT)
 
-    threads = threading.active_count()
+    monkeypatch.setattr(rbfnet._native, "Fit", watched_fit)
     threading.Thread(target=interrupt_once_it_shows_progress, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        estimator.fit(X, y)
+        estimator.fit(X, np.sin(9 * X).prod(axis=1))
     assert vars(estimator) == estimator.get_params()
-    # The work itself ends too. Uncancelled, it would take many minutes.
-    deadline = time.monotonic() + 60
-    while threading.active_count() > threads and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert threading.active_count() == threads
+    assert was_cancelled.wait(60), "the work went on in the background"
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
