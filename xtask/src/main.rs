@@ -16,7 +16,7 @@ use shell::{cargo, run};
 enum Task {
     /// Run every test, with nextest where it is installed, and then the doc tests
     Test {
-        /// Instead, run only the tests that fit models, once on each instruction set of this machine
+        /// Instead, run only the tests that fit models, on each other instruction set of this machine that rounds in its own way
         #[arg(long)]
         each_instruction_set: bool,
     },
@@ -77,7 +77,11 @@ fn test() -> Result<()> {
 
 /// Each set rounds in its own way, and a search can take another path for that.
 fn test_each_instruction_set() -> Result<()> {
-    for set in rbf_core::InstructionSet::available() {
+    let mut sets = rbf_core::InstructionSet::available();
+    // Plain `cargo xtask test` runs on the widest, and the sets below SSE4.2 give the same bits as that.
+    sets.pop();
+    let first = sets.iter().position(|set| set.to_string() == "SSE4.2").unwrap_or(0);
+    for set in &sets[first..] {
         println!("The tests that fit models, on {set}:");
         // The default members would be built with other features, and so a second time.
         let mut tests = cargo(["test", "--workspace", "--tests", "--quiet", "--"]);
