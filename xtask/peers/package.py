@@ -36,13 +36,14 @@ def speed(folder: str, name: str) -> dict[str, float]:
     table = pd.read_csv(Path(folder, f"{name}_train.csv"))
     X, y = np.ascontiguousarray(table.iloc[:, :-1], float), table.iloc[:, -1].to_numpy(float)
     ours, dev = RBFRegressor(), len(y) * 15 // 100
-    fit = min(timeit.repeat(lambda: ours.fit(X, y), number=1, repeat=3))
+    # Under the same names, the search takes the same path as in the crate.
+    fit = min(timeit.repeat(lambda: ours.fit(table.iloc[:, :-1], table.iloc[:, -1]), number=1, repeat=3))
     # The settings of accuracy.py.
     trees = XGBRegressor(n_estimators=5000, learning_rate=0.05, max_depth=6, early_stopping_rounds=50)
     trees.fit(X[dev:], y[dev:], eval_set=[(X[:dev], y[:dev])], verbose=False)
     booster, ridge = trees.get_booster()[: trees.best_iteration + 1], Ridge().fit(X, y)
     batch, row = X[np.random.default_rng(0).integers(len(y), size=BATCH_ROWS)], X[:1]
-    frame, narrow = pd.DataFrame(batch), batch.astype(np.float32)
+    frame, narrow = pd.DataFrame(batch, columns=table.columns[:-1]), batch.astype(np.float32)
     return {
         "fit": fit,
         "batch": seconds(lambda: ours.predict(batch)),

@@ -19,7 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
-    use crate::options::Options;
+    use crate::options::{Options, draw};
     #[pymodule_export]
     use crate::training::{Fit, merge_sums, sum_part};
     use pyo3::prelude::*;

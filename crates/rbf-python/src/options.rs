@@ -5,6 +5,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use std::num::NonZeroUsize;
 
 #[pyclass(frozen, module = "rbfnet._native")]
 pub struct Options(pub rbf::Options);
@@ -28,18 +29,19 @@ impl Options {
         options.check()?;
         Ok(Self(options))
     }
+}
 
-    /// Of a table with this `shape`, the sample's rows from `start` to `stop`, counted from `start`.
-    fn draw<'py>(
-        &self,
-        py: Python<'py>,
-        shape: (usize, usize),
-        start: usize,
-        stop: usize,
-    ) -> Bound<'py, PyArray1<isize>> {
-        let rows = self.0.draw(shape.0, shape.1).among(start..stop);
-        PyArray1::from_iter(py, rows.map(|row| (row - start) as isize))
-    }
+/// Of a table with this `shape`, the sample's rows from `start` to `stop`, counted from `start`.
+#[pyfunction]
+pub fn draw(
+    py: Python<'_>,
+    rows_in_memory: Option<NonZeroUsize>,
+    shape: (usize, usize),
+    start: usize,
+    stop: usize,
+) -> Bound<'_, PyArray1<isize>> {
+    let draw = rbf::Options { rows_in_memory, ..rbf::Options::default() }.draw(shape.0, shape.1);
+    PyArray1::from_iter(py, draw.among(start..stop).map(|row| (row - start) as isize))
 }
 
 /// An error names the innermost key, which is the Python argument's name.

@@ -72,7 +72,7 @@ enum Suite {
     Long,
     /// The Python package's fit beside the crate's, and its predict beside XGBoost's and scikit-learn's
     Python,
-    /// A fit on two Dask workers, of 3 and 30 million rows
+    /// A fit on two Dask workers, of 5 to 45 million rows
     Dask,
     /// The evaluator on other sizes, layouts and options, beside vectorized C
     Sweep,

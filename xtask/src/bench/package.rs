@@ -40,7 +40,7 @@ pub fn speed(peers: &Peers, data: &Path) -> Result<()> {
 pub fn dask(peers: &Peers) -> Result<()> {
     peers.install_package()?;
     let row = |partitions: &str| {
-        let line = peers.run("package.py", &["dask", partitions, "500000"], false)?.remove(0);
+        let line = peers.run("package.py", &["dask", partitions, "250000"], false)?.remove(0);
         let figure = |key| number(&line, key);
         Ok(format!(
             "{partitions} | {:.0} | {:.0} | {:.0} | {:.0} | {:.0} | {:.6}",
@@ -54,7 +54,7 @@ pub fn dask(peers: &Peers) -> Result<()> {
     };
     print_table(
         "Partitions | Seconds | Peak MB of a worker | Rows to the client | Model, kB | Sums, kB | Test RMSE over one machine's",
-        &["6", "60"].map(row).into_iter().collect::<Result<Vec<_>>>()?,
+        &["20", "60", "180"].map(row).into_iter().collect::<Result<Vec<_>>>()?,
     );
     Ok(())
 }

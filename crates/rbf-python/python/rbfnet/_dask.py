@@ -55,7 +55,7 @@ class Parted:
             for data in self._arguments
         ]
 
-    def sample(self, options: _native.Options, columns: int) -> list[Any]:
+    def sample(self, rows_in_memory: int | None, columns: int) -> list[Any]:
         """The rows that one machine would draw from the whole table, which has so many columns."""
         from dask.base import compute
         from dask.delayed import delayed
@@ -63,7 +63,7 @@ class Parted:
         self._lengths = list(compute(*(delayed(_length)(*part) for part in self._parts)))
         ends = accumulate(self._lengths)
         tasks = [
-            delayed(_rows)(options.draw((self.length, columns), end - length, end), *part)
+            delayed(_drawn)((rows_in_memory, (self.length, columns), end - length, end), *part)
             for part, length, end in zip(self._parts, self._lengths, ends, strict=True)
         ]
         return [_joined(pieces) for pieces in zip(*compute(*tasks), strict=True)]
@@ -88,7 +88,8 @@ def _length(*arguments: Any) -> int:
     return lengths.pop()
 
 
-def _rows(places: _columns.Places, *arguments: Any) -> list[Any]:
+def _drawn(draw: tuple[int | None, tuple[int, int], int, int], *arguments: Any) -> list[Any]:
+    places = _native.draw(*draw)
     return [None if data is None else data.take(places, axis=0) for data in arguments]
 
 

@@ -54,6 +54,7 @@ class Trainable(Fitted):
     inputs: Sequence[str | int] | None
     categorical: Sequence[str | int] | None
     overrides: Sequence[str] | None
+    rows_in_memory: int | None
 
     def fit(
         self,
@@ -100,7 +101,7 @@ class Trainable(Fitted):
         options = self._options(rows, roles)
         if parted:
             extras = sum(own is not None for own in (rows.sample_weight, rows.groups))
-            rows = Rows(*parted.sample(options, len(roles.passed) + len(roles.targets) + extras))
+            rows = Rows(*parted.sample(self.rows_in_memory, len(roles.passed) + len(roles.targets) + extras))
         self._learn_targets(rows.y)
         parts = self._training_parts(rows, roles)
         dev_parts = dev and self._training_parts(self._dev_rows(dev, roles), roles)
