@@ -284,18 +284,24 @@ impl<S: Width, T: Real> Lanes<S, T, 1> {
 }
 
 macro_rules! operator {
-    ($($trait:ident $method:ident),+) => {$(
+    ($($trait:ident $method:ident $is_scalar_alone:literal),+) => {$(
         impl<S: Width, T: Real, const U: usize> $trait for Lanes<S, T, U> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
+                if S::IS_LONE && $is_scalar_alone {
+                    let simd = self.0[0].token();
+                    return each!(self, k => SimdBase::splat(simd, $trait::$method(self.0[k][0], other.0[k][0])));
+                }
                 each!(self, k => $trait::$method(self.0[k], other.0[k]))
             }
         }
     )+};
 }
-operator!(Add add, Sub sub, Mul mul, Div div);
+// For a single row, plain numbers spare the compiler from carrying idle lanes along. A running sum
+// stays in its register, as spreading it over the lanes again would lengthen every step.
+operator!(Add add false, Sub sub true, Mul mul true, Div div true);
 
 impl<S: Width, T: Real, const U: usize> Arithmetic for Lanes<S, T, U> {
     #[inline(always)]
