@@ -15,6 +15,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def on_dask(partitions: int, rows: int) -> dict[str, float]:
         sizes["sums_bytes"] = len(_training._sum_part(shared, test[:, :8], test[:, 8], None, None))
         return bytes(sums(parted, of_part, shared))
 
-    _dask.Parted.sums = measured
+    patch.object(_dask.Parted, "sums", measured).start()
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
     with cluster, Client(cluster) as client:
         workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
