@@ -31,6 +31,10 @@ def listed(items: str | int | Sequence[Any] | None) -> list[Any]:
     return [] if items is None else [items] if isinstance(items, str | int | np.integer) else list(items)
 
 
+def _labels_of(texts: Sequence[str]) -> Floats:
+    return np.array([_native.label_of(text) for text in texts])
+
+
 class Fitted(BaseEstimator):  # type: ignore[misc]
     """The methods of a finished model. `_model` is that model, and `_names` has a name for each column of X."""
 
@@ -41,6 +45,8 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
     _names: list[str]
     # The names of a frame's columns as they were given, which may be numbers.
     _labels: list[Any]
+    # For each category, the numbers by which the library knows its levels.
+    _levels: dict[str, Floats]
     _is_flat: bool
     _takes_matrix: bool = False
 
@@ -55,8 +61,10 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: _native.Model, names: list[str], labels: list[Any]) -> None:
         self._labels = labels
         self._model, self._names, self.n_features_in_ = model, names, len(names)
-        self._takes_matrix = model.inputs() == [(name, None) for name in names]
-        self.inputs_ = [name for name, _ in model.inputs()]
+        inputs = model.inputs()
+        self._takes_matrix = inputs == [(name, None) for name in names]
+        self.inputs_ = [name for name, _ in inputs]
+        self._levels = {name: _labels_of(levels) for name, levels in inputs if levels is not None}
         self.feature_names_in_ = np.array(names, dtype=object)
         if labels != names:
             del self.feature_names_in_
@@ -64,14 +72,12 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
     def _parts(self, X: Any) -> list[Part]:
         """The columns of X that the model has: by name if both have names, else by place."""
         check_is_fitted(self)
-        table, inputs = _columns.as_table(X), dict(self._model.inputs())
+        table = _columns.as_table(X)
         names = _columns.names_of(table) if hasattr(self, "feature_names_in_") else None
-        if (
-            names is None
-            and _columns.is_frame(table)
-            and Counter(list(table.columns)) == Counter(self._labels)
-        ):
-            table = table[self._labels] if list(table.columns) != self._labels else table
+        if names is None and _columns.is_frame(table):
+            given = list(table.columns)
+            if given != self._labels and Counter(given) == Counter(self._labels):
+                table = table[self._labels]
         if names is None and table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} "
@@ -81,9 +87,9 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         if names and len(places) < len(names):
             raise ValueError("X has two columns with the same name")
         # If a name is lacking, the library may find it in another spelling, or else says so.
-        if inputs.keys() <= places.keys():
-            places = {name: places[name] for name in inputs}
-        levels = {name.casefold() for name, levels in inputs.items() if levels is not None}
+        if all(name in places for name in self.inputs_):
+            places = {name: places[name] for name in self.inputs_}
+        levels = {name.casefold() for name in self._levels}
         return _columns.parts_of(table, places, [name for name in places if name.casefold() in levels])
 
     def _target_parts(self, y: Any, names: list[str]) -> list[Part]:
@@ -102,19 +108,15 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
             where = ", ".join(f'"{name}"' for name in gaps if name in needed) or "an input"
             count = f"{np.isnan(outputs[:, 0]).sum()} of {len(outputs)} rows"
             _jobs.warn([f"{count} are NaN, as they lack {where}, which was never missing in the fit"])
-        if not self._takes_matrix:
+        if self._levels:
             _jobs.warn(self._unseen_levels(parts))
         return self._by_class(outputs)
 
     def _unseen_levels(self, parts: list[Part]) -> Iterator[str]:
-        inputs = dict(self._model.inputs())
         for column in _columns.named_columns(parts):
-            if levels := inputs.get(column[0]):
+            if (known := self._levels.get(column[0])) is not None:
                 texts = column[2] if len(column) == 3 else list(map(str, np.unique(column[1])))
-                labels, known = (
-                    np.array(list(map(_native.label_of, texts))),
-                    list(map(_native.label_of, levels)),
-                )
+                labels = _labels_of(texts)
                 if len(unseen := np.flatnonzero(~np.isin(labels, known) & ~np.isnan(labels))):
                     first = f'such as "{texts[unseen[0]]}"'
                     yield f'"{column[0]}" has {len(unseen)} level(s) that the fit never saw, {first}'
@@ -189,7 +191,7 @@ class Fitted(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         named = [(self._name(column), own) for column, own in (ranges or {}).items()]
         # One number, for an input that has no levels, is a range of its own.
-        numeric = {name for name, levels in self._model.inputs() if levels is None}
+        numeric = set(self.inputs_) - self._levels.keys()
         named = [
             (name, (float(own),) * 2 if name in numeric and not np.ndim(own) else own) for name, own in named
         ]
